@@ -1,0 +1,80 @@
+package api
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Resources is an amount of memory, cores and named extras.
+type Resources struct {
+	MemoryMB int64 `json:"memory_mb"`
+	VCores   int64 `json:"vcores"`
+	// Named holds the extras, such as GPUs, of which there is more than none.
+	Named map[string]int64 `json:"named,omitempty"`
+}
+
+// Unlimited stands for "no limit" in any one amount.
+const Unlimited = int64(1) << 60
+
+// MaxAmount bounds each amount of one node or container: 64 TiB, as memory.
+const MaxAmount = 1 << 26
+
+func (r Resources) String() string {
+	var parts []string
+	if r.MemoryMB < Unlimited {
+		parts = append(parts, Memory(r.MemoryMB).String())
+	}
+	if r.VCores < Unlimited {
+		parts = append(parts, Count(r.VCores, "vcore"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Named)) {
+		parts = append(parts, fmt.Sprintf("%d %s", r.Named[name], name))
+	}
+	if parts == nil {
+		return "no limit"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Memory is a size in MiB.
+type Memory int64
+
+var (
+	memoryPattern = regexp.MustCompile(`^(?i)(-?(?:\d+\.?\d*|\.\d+))\s*(?:([kmgtp])(?:i?b?))?$`)
+	mibPerUnit    = map[string]float64{"k": 1.0 / 1024, "": 1, "m": 1, "g": 1 << 10, "t": 1 << 20, "p": 1 << 30}
+)
+
+// ParseMemory reads a size such as "512MiB", "2g" or "1.5 GB". As in Hadoop and
+// the JVM, every unit is a power of 1024, and a bare number counts MiB.
+func ParseMemory(text string) (Memory, error) {
+	parts := memoryPattern.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return 0, fmt.Errorf("%q is not a size such as 512MiB or 2GiB", text)
+	}
+	number, _ := strconv.ParseFloat(parts[1], 64) // too many digits give infinity, which is clamped
+	if number < 0 {
+		return 0, fmt.Errorf("%q is negative; the least is 1MiB", text)
+	}
+	return Memory(min(math.Ceil(number*mibPerUnit[strings.ToLower(parts[2])]), float64(Unlimited))), nil
+}
+
+// String rounds for display.
+func (m Memory) String() string {
+	switch {
+	case m >= 1<<20:
+		return roundedUnits(m, 1<<20) + " TiB"
+	case m >= 1<<10:
+		return roundedUnits(m, 1<<10) + " GiB"
+	default:
+		return fmt.Sprintf("%d MiB", int64(m))
+	}
+}
+
+func roundedUnits(m Memory, unit float64) string {
+	return strconv.FormatFloat(math.Round(float64(m)/unit*100)/100, 'f', -1, 64)
+}

@@ -1,0 +1,121 @@
+package schedulers
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/heddle-rm/heddle/api"
+)
+
+// Amount is a quantity in a queue file: for each resource, a number or a percentage.
+type Amount [Dimensions]Part
+
+// Part is one resource of an Amount.
+type Part struct {
+	Value   float64
+	Percent bool
+}
+
+// Percent is the same percentage of every resource.
+func Percent(percent float64) Amount { return uniform(Part{Value: percent, Percent: true}) }
+
+// NoLimit is a maximum that never binds.
+var NoLimit = uniform(Part{Value: float64(api.Unlimited)})
+
+func uniform(part Part) (a Amount) {
+	for d := range a {
+		a[d] = part
+	}
+	return a
+}
+
+// Of resolves percentages against whole, rounding down.
+func (a Amount) Of(whole Vector) (v Vector) {
+	const roundingNoise = 1e-6
+	for d, part := range a {
+		n := part.Value
+		if part.Percent {
+			n = n*float64(whole.At(Dimension(d)))/100 + roundingNoise
+		}
+		v.Set(Dimension(d), int64(min(n, float64(api.Unlimited))))
+	}
+	return v
+}
+
+// Describe spells the amount for people.
+func (a Amount) Describe(extras Extras) string {
+	if a[Memory].Percent && a == uniform(a[Memory]) {
+		return fmt.Sprintf("%g%%", a[Memory].Value)
+	}
+	if a == NoLimit || a == (Amount{}) {
+		return "none"
+	}
+	var parts []string
+	for d, name := range append([]string{"memory", "vcores"}, extras...) {
+		switch part := a[d]; {
+		case part == NoLimit[d] || part.Value == 0 && Dimension(d) >= firstExtra:
+		case part.Percent:
+			parts = append(parts, fmt.Sprintf("%g%% %s", part.Value, name))
+		case Dimension(d) == Memory:
+			parts = append(parts, api.Memory(part.Value).String())
+		default:
+			parts = append(parts, fmt.Sprintf("%.0f %s", part.Value, name))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+var (
+	wholePercent = regexp.MustCompile(`^(\d+\.?\d*)\s*%$`)
+	// amountItem matches "vcores=4" and "memory-mb=50%" first, or else "4 vcores" and "50% memory".
+	amountItem = regexp.MustCompile(`^[\s,]*(?:([\w./-]+)\s*=\s*(\d+\.?\d*)(\s*%|[A-Za-z]*)|(\d+\.?\d*)\s*(%?)\s*([A-Za-z][\w./-]*))[\s,]*`)
+)
+
+// ParseAmount reads resources in any of Hadoop's spellings. Those not named are as in rest.
+func ParseAmount(text string, rest Amount, extras Extras) (Amount, error) {
+	text = strings.TrimSpace(text)
+	if match := wholePercent.FindStringSubmatch(text); match != nil {
+		percent, _ := strconv.ParseFloat(match[1], 64)
+		return Percent(percent), nil
+	}
+	for left := text; ; {
+		match := amountItem.FindStringSubmatch(left)
+		if match == nil {
+			return rest, fmt.Errorf(`%q is not an amount such as "4096 mb, 4 vcores", "memory-mb=4096, vcores=4" or "25%%"`, text)
+		}
+		d, part, err := parsePart(match[1]+match[6], match[2]+match[4], strings.TrimSpace(match[3]+match[5]), extras)
+		if err != nil {
+			return rest, fmt.Errorf("%q: %w", text, err)
+		}
+		rest[d] = part
+		if left = left[len(match[0]):]; left == "" {
+			return rest, nil
+		}
+	}
+}
+
+func parsePart(name, number, unit string, extras Extras) (Dimension, Part, error) {
+	value, _ := strconv.ParseFloat(number, 64) // too many digits give infinity, which is clamped
+	part := Part{Value: min(value, float64(api.Unlimited)), Percent: unit == "%"}
+	switch strings.ToLower(name) {
+	case "vcores", "vcore", "cpu", "cores":
+		return VCores, part, nil
+	case "memory", "memory-mb":
+	case "mb", "mib", "gb", "gib", "tb", "tib":
+		unit = cmp.Or(unit, name)
+	default:
+		d, counted := extras.Find(name)
+		if !counted {
+			return d, part, fmt.Errorf("this cluster counts no resource named %q; add it to scheduler.resource-types", name)
+		}
+		return d, part, nil
+	}
+	if part.Percent {
+		return Memory, part, nil
+	}
+	memory, err := api.ParseMemory(number + unit)
+	return Memory, Part{Value: float64(memory)}, err
+}

@@ -1,0 +1,82 @@
+package schedulers
+
+import "github.com/heddle-rm/heddle/api"
+
+// Totals sums up the cluster.
+type Totals struct {
+	Capacity, Used, Pending       Vector
+	Containers, PendingContainers int
+}
+
+// Totals returns the sums over all partitions.
+func (e *Engine) Totals() Totals {
+	totals := Totals{Pending: e.root.heldBack, Containers: e.containers, PendingContainers: e.pendingContainers}
+	for _, b := range e.root.branches {
+		totals.Capacity = totals.Capacity.Add(b.partition.Total)
+		totals.Used, totals.Pending = totals.Used.Add(b.Used), totals.Pending.Add(b.Pending)
+	}
+	return totals
+}
+
+// Queues reports on the tree, each parent before its children.
+func (e *Engine) Queues() api.QueueList {
+	e.updateShares()
+	list := api.QueueList{
+		Total:  e.options.Extras.Resources(e.Totals().Capacity),
+		Queues: make([]api.Queue, 0, len(e.queues)+len(e.draining)),
+	}
+	var visit func(q *Queue, depth int)
+	visit = func(q *Queue, depth int) {
+		list.Queues = append(list.Queues, e.reportQueue(q, depth))
+		for _, child := range q.children {
+			visit(child, depth+1)
+		}
+	}
+	visit(e.root, 0)
+	return list
+}
+
+func (e *Engine) reportQueue(q *Queue, depth int) api.Queue {
+	sum := func(amount func(*branch) Vector) api.Resources {
+		var total Vector
+		for _, b := range q.branches {
+			total = total.Add(amount(b))
+		}
+		return e.options.Extras.Resources(total)
+	}
+	report := api.Queue{
+		Path: q.Spec.Path, Depth: depth, Leaf: q.Spec.IsLeaf(), State: api.QueueRunning, Dynamic: q.dynamic,
+		Order: q.Spec.Order.Name(), Weight: q.branches[0].Weight,
+		Guarantee:   sum(func(b *branch) Vector { return b.Guarantee }),
+		Share:       sum(func(b *branch) Vector { return b.share }),
+		SteadyShare: sum(func(b *branch) Vector { return b.steadyShare }),
+		Max:         sum((*branch).reach),
+		Used:        sum(func(b *branch) Vector { return b.Used }),
+		Pending:     e.options.Extras.Resources(q.pending()),
+		RunningApps: q.gate.running, WaitingApps: q.apps - q.gate.running,
+	}
+	if q.draining {
+		report.State = api.QueueDraining
+	}
+	if q.gate.limit != NoAppLimit {
+		report.MaxRunningApps = new(q.gate.limit)
+	}
+	return report
+}
+
+// reach is the most that a queue could hold, given its parents and the cluster's size.
+func (b *branch) reach() Vector {
+	reach := b.partition.Total
+	for ; b != nil; b = b.parent {
+		reach = reach.Min(b.max)
+	}
+	return reach
+}
+
+func (q *Queue) pending() Vector {
+	pending := q.heldBack
+	for _, b := range q.branches {
+		pending = pending.Add(b.Pending)
+	}
+	return pending
+}

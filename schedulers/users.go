@@ -1,0 +1,134 @@
+package schedulers
+
+import "slices"
+
+// crowd is the users of one leaf in one partition.
+type crowd struct {
+	rule  *UserShare
+	users map[string]*branch
+	// waiting counts the users with pending asks, and waitingUse is what they hold.
+	waiting    int
+	waitingUse Vector
+	// held lists the users who want more and are at their limit.
+	held []*branch
+}
+
+// tenant is one user's standing in a crowd.
+type tenant struct {
+	apps []*branch
+	// waiting and counted are what the crowd's sums include for this user.
+	waiting bool
+	counted Vector
+	held    bool
+}
+
+// enter puts an app's branch under its user in the leaf.
+func (leaf *branch) enter(app *branch, user string) {
+	u := leaf.crowd.users[user]
+	if u == nil {
+		u = &branch{kind: userBranch, parent: leaf, partition: leaf.partition, tenant: &tenant{}}
+		leaf.crowd.users[user] = u
+	}
+	u.tenant.apps = append(u.tenant.apps, app)
+	app.parent, app.order = u, leaf.queue.Spec.Order
+	app.refresh()
+	u.charge(app.Used, app.Pending)
+}
+
+// exit undoes enter.
+func (app *branch) exit(user string) {
+	u := app.parent
+	u.children.drop(&app.seat)
+	app.parent = nil
+	u.charge(app.Used.negated(), app.Pending.negated())
+	i := slices.Index(u.tenant.apps, app)
+	if u.tenant.apps = slices.Delete(u.tenant.apps, i, i+1); len(u.tenant.apps) == 0 {
+		delete(u.parent.crowd.users, user)
+	}
+}
+
+// refreshUser seats a user as a group that ranks as their first app does. So
+// apps are ordered across the whole leaf, yet one step holds back all of a user's.
+func (u *branch) refreshUser() {
+	leaf := u.parent
+	if leaf.crowd.rule != nil {
+		leaf.crowd.recount(u)
+		leaf.crowd.hold(u, u.tenant.waiting && u.atLimit())
+	}
+	if u.children.empty() || u.tenant.held {
+		leaf.children.drop(&u.seat)
+		return
+	}
+	first, least := u.children.top()
+	leaf.children.put(member[*branch]{item: u, seat: &u.seat, group: &u.children}, first, least)
+}
+
+func (c *crowd) recount(u *branch) {
+	t := u.tenant
+	if t.waiting {
+		c.waiting, c.waitingUse = c.waiting-1, c.waitingUse.Sub(t.counted)
+	}
+	if t.waiting, t.counted = u.Pending.MemoryMB > 0, u.Used; t.waiting {
+		c.waiting, c.waitingUse = c.waiting+1, c.waitingUse.Add(t.counted)
+	}
+}
+
+func (c *crowd) hold(u *branch, held bool) {
+	if held == u.tenant.held {
+		return
+	}
+	if u.tenant.held = held; held {
+		c.held = append(c.held, u)
+	} else {
+		i := slices.Index(c.held, u)
+		c.held = slices.Delete(c.held, i, i+1)
+	}
+}
+
+// reconsider frees the users whose limit has risen with what others hold.
+// Each held user has at least the floor, so there are few.
+func (c *crowd) reconsider() {
+	if len(c.held) == 0 || c.rule.Floor >= 1 {
+		return
+	}
+	for i := len(c.held) - 1; i >= 0; i-- {
+		c.held[i].refreshUser()
+	}
+}
+
+// userLimit is the fraction of the partition at which a user is held: an equal
+// part among those who wait, but no less than the floor and no more than the ceiling.
+func (u *branch) userLimit() float64 {
+	leaf, p := u.parent, u.partition
+	c := leaf.crowd
+	// A queue with next to no guarantee counts as having one container.
+	_, next := u.children.top()
+	step := 0.0
+	if !u.children.empty() {
+		step = p.Fraction(next)
+	}
+	guarantee := max(p.Fraction(leaf.Guarantee), step)
+	equalPart := (p.Fraction(c.waitingUse) + step) / float64(max(c.waiting, 1))
+	floor := c.rule.Floor * max(guarantee, p.Fraction(leaf.Used)+step)
+	return min(max(equalPart, floor), c.rule.Ceiling*guarantee)
+}
+
+// atLimit lets a user below the limit take one more container, even one that passes it.
+func (u *branch) atLimit() bool {
+	const roundingNoise = 1e-12
+	used := u.partition.Fraction(u.Used)
+	return used > 0 && used >= u.userLimit()-roundingNoise
+}
+
+// refreshMembers follows a change in the leaf's guarantee or, if resized, in the
+// partition's size, which ranks depend on. The order of the visits decides nothing.
+func (leaf *branch) refreshMembers(resized bool) {
+	for _, u := range leaf.crowd.users {
+		if resized {
+			for _, app := range u.tenant.apps {
+				app.refresh()
+			}
+		}
+		u.refresh()
+	}
+}

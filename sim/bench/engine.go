@@ -1,0 +1,155 @@
+// Package bench holds the benchmarks behind "heddle bench".
+package bench
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/heddle-rm/heddle/schedulers"
+)
+
+// Size is the scale of an engine workload. It has as many apps as nodes.
+type Size struct {
+	Name  string
+	nodes int
+	tree  tree
+}
+
+// Sizes lists the scales, smallest first.
+var Sizes = []Size{{"S", 100, tree{10}}, {"M", 1000, tree{10, 10}}, {"L", 10_000, tree{10, 10, 10}}}
+
+// The workload: demand is twice the cluster.
+const (
+	nodesPerRack    = 40
+	users           = 100
+	slotsPerNode    = 64
+	wantedPerApp    = 128
+	finishedPerBeat = 4
+)
+
+var (
+	nodeCapacity  = schedulers.Vector{MemoryMB: 128 << 10, VCores: slotsPerNode}
+	containerSize = schedulers.Vector{MemoryMB: 2 << 10, VCores: 1}
+)
+
+// The engine's targets.
+const (
+	FillTarget  = 1_000_000
+	ChurnTarget = 500_000
+	BytesTarget = 250
+)
+
+// EngineResult is the median of several runs of one policy at one size.
+type EngineResult struct {
+	Policy            string  `json:"policy"`
+	Size              string  `json:"size"`
+	FillPerSecond     float64 `json:"fill_per_s"`
+	ChurnPerSecond    float64 `json:"churn_per_s"`
+	BytesPerContainer float64 `json:"bytes_per_container"`
+}
+
+// Met reports whether the result reaches every target.
+func (r EngineResult) Met() bool {
+	return r.FillPerSecond >= FillTarget && r.ChurnPerSecond >= ChurnTarget && r.BytesPerContainer <= BytesTarget
+}
+
+// Engine measures a policy on fresh clusters, churning each for the given time.
+func Engine(class string, size Size, runs int, churnTime time.Duration) (EngineResult, error) {
+	var fills, churns, bytes []float64
+	for range runs {
+		c, err := newCluster(class, size)
+		if err != nil {
+			return EngineResult{}, err
+		}
+		empty, start := liveHeap(), time.Now()
+		placed := c.fill()
+		fills = append(fills, float64(placed)/time.Since(start).Seconds())
+		bytes = append(bytes, (liveHeap()-empty)/float64(placed))
+		churns = append(churns, c.churnFor(churnTime))
+		if held := c.engine.Totals().Containers; placed != size.nodes*slotsPerNode || held != placed {
+			return EngineResult{}, fmt.Errorf("%s at size %s has %d slots, yet filled %d and ended with %d",
+				class, size.Name, size.nodes*slotsPerNode, placed, held)
+		}
+	}
+	return EngineResult{class, size.Name, median(fills), median(churns), median(bytes)}, nil
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return math.Round(values[len(values)/2])
+}
+
+func liveHeap() float64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc)
+}
+
+// cluster makes the calls that the ResourceManager makes for each heartbeat.
+type cluster struct {
+	engine *schedulers.Engine
+	nodes  []*schedulers.Node
+	turn   int
+}
+
+func newCluster(class string, size Size) (*cluster, error) {
+	policy, err := size.tree.policy(class, schedulers.Options{})
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{engine: schedulers.New(policy, schedulers.Options{})}
+	leaves := size.tree.leaves()
+	for i := range size.nodes {
+		host := fmt.Sprintf("host%d", i)
+		c.nodes = append(c.nodes, c.engine.AddNode(schedulers.NodeSpec{
+			ID: host + ":8042", Host: host, Rack: fmt.Sprintf("/rack%d", i/nodesPerRack), Capacity: nodeCapacity}))
+		user := fmt.Sprintf("user%d", i%users)
+		app, err := c.engine.Submit(schedulers.AppSpec{Seq: uint32(i + 1), User: user},
+			schedulers.Applicant{User: user, Queue: leaves[i%len(leaves)]}, false)
+		if err != nil {
+			return nil, err
+		}
+		c.engine.SetCount(c.engine.NewAsk(app, schedulers.AskSpec{Size: containerSize}), wantedPerApp)
+	}
+	return c, nil
+}
+
+// fill has each node send its first heartbeat, and returns the containers placed.
+func (c *cluster) fill() (placed int) {
+	for _, node := range c.nodes {
+		c.engine.Offer(node, true)
+		placed += len(c.engine.Schedule(math.MaxInt))
+	}
+	return placed
+}
+
+// beat has the next node report its oldest containers finished, and returns those placed.
+func (c *cluster) beat() int {
+	node := c.nodes[c.turn%len(c.nodes)]
+	c.turn++
+	finished := 0
+	for container := range node.Containers() {
+		c.engine.Release(container)
+		c.engine.SetCount(container.Ask, container.Ask.Count()+1)
+		if finished++; finished == finishedPerBeat {
+			break
+		}
+	}
+	c.engine.Offer(node, true)
+	return len(c.engine.Schedule(math.MaxInt))
+}
+
+func (c *cluster) churnFor(duration time.Duration) (perSecond float64) {
+	const beatsPerClockRead = 256
+	placed, start := 0, time.Now()
+	for time.Since(start) < duration {
+		for range beatsPerClockRead {
+			placed += c.beat()
+		}
+	}
+	return float64(placed) / time.Since(start).Seconds()
+}

@@ -92,33 +92,6 @@ type TaskCounts struct {
 // Done counts the tasks that will not run again.
 func (c TaskCounts) Done() int { return c.Succeeded + c.Failed + c.Killed }
 
-// AppFilter selects applications. A zero field selects all.
-type AppFilter struct {
-	States []AppState
-	User   string
-	// Queue selects a queue and those below it. "root." may be left out.
-	Queue string
-	// Types and Tags each select applications that have any of them, in any letter case.
-	Types, Tags []string
-	// Submitted and Finished bound those times.
-	Submitted, Finished Period
-	// Before selects applications numbered below it, for paging.
-	Before uint32
-	Limit  int
-}
-
-// Period is a span of time that includes its ends. A zero end is open.
-type Period struct{ From, To time.Time }
-
-// Contains reports whether t lies in the period. A time not yet reached lies only in the unbounded one.
-func (p Period) Contains(t time.Time) bool {
-	if t.IsZero() {
-		return p == Period{}
-	}
-	t = t.Truncate(time.Millisecond)
-	return !t.Before(p.From) && (p.To.IsZero() || !t.After(p.To))
-}
-
 // AppPage is a list of applications, newest first.
 type AppPage struct {
 	Apps []App `json:"apps"`
@@ -131,68 +104,10 @@ type Submitted struct {
 	ID AppID `json:"id"`
 }
 
-// RunState is how one run of a task stands.
-type RunState string
-
-// The states of a run.
-const (
-	RunRunning   RunState = "RUNNING"
-	RunSucceeded RunState = "SUCCEEDED"
-	RunFailed    RunState = "FAILED"
-	RunKilled    RunState = "KILLED"
-	// RunLost means that its node or keeper went away. It uses no retry.
-	RunLost RunState = "LOST"
-)
-
-// Run is one try of one task, in one container.
-type Run struct {
-	Task int `json:"task"`
-	// Try counts the task's runs from 1.
-	Try       int       `json:"try"`
-	Container string    `json:"container"`
-	Node      string    `json:"node"`
-	State     RunState  `json:"state"`
-	Started   time.Time `json:"started"`
-	Finished  time.Time `json:"finished,omitzero"`
-	ExitCode  int       `json:"exit_code"`
-	Message   string    `json:"message,omitempty"`
-}
-
-// RunPage is a list of runs, by task and try.
-type RunPage struct {
-	Runs []Run `json:"runs"`
-	// Total counts all that matched, listed or not.
-	Total int `json:"total"`
-}
-
-// Stream is one of a container's two outputs.
-type Stream string
-
-// The streams.
-const (
-	Stdout Stream = "stdout"
-	Stderr Stream = "stderr"
-)
-
-// LogChunk is one line of a log response: a piece of a run's output.
-type LogChunk struct {
-	Task   int    `json:"task"`
-	Try    int    `json:"try"`
-	Stream Stream `json:"stream"`
-	Offset int64  `json:"offset"`
-	Data   []byte `json:"data,omitempty"`
-	// Last marks the end of this run's stream.
-	Last bool `json:"last,omitempty"`
-	// Problem says why the rest of the stream cannot be read.
-	Problem string `json:"problem,omitempty"`
-}
-
-// LogFilter selects output.
-type LogFilter struct {
-	// Follow keeps the response open until the application ends.
-	Follow bool
-	// Task selects one task's output.
-	Task *int
-	// Stream selects one stream. Empty means both.
-	Stream Stream
+// Why is the reason that the application waits, or else that it ended badly, or else empty.
+func (a *App) Why() string {
+	if a.Reason != nil {
+		return a.Reason.Message
+	}
+	return a.Diagnostics
 }

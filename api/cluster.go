@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// DefaultAddress is where clients and nodes look for the ResourceManager.
+const DefaultAddress = "http://127.0.0.1:8088"
+
 // Version is the version of this build.
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {

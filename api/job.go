@@ -1,14 +1,15 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Limits and defaults of a job.
@@ -103,8 +104,8 @@ func ParsePriority(text string) (Priority, error) {
 // Check refuses a job that no cluster could run.
 func (j *Job) Check() error {
 	_, priorityErr := ParsePriority(string(j.Priority))
-	if err := errors.Join(CheckName("name", j.Name), CheckName("queue", j.Queue), priorityErr); err != nil {
-		return AsError(err)
+	if err := cmp.Or(CheckName("name", j.Name), CheckName("queue", j.Queue), priorityErr); err != nil {
+		return err
 	}
 	if len(j.Stages) != 1 {
 		return Invalid("stages", "has %s; a job takes exactly 1", Count(len(j.Stages), "stage"))
@@ -142,7 +143,7 @@ func (s *Stage) check() error {
 		return Invalid("workdir", "%q must be an absolute path", s.Workdir)
 	}
 	_, sizeErr := s.Resources.Size()
-	return errors.Join(Within("resources", sizeErr), CheckName("name", s.Name), checkArgument("workdir", s.Workdir),
+	return cmp.Or(Within("resources", sizeErr), CheckName("name", s.Name), checkArgument("workdir", s.Workdir),
 		s.Command.check(), checkEnv(s.Env))
 }
 
@@ -171,6 +172,9 @@ func checkArgument(field, text string) error {
 	if strings.ContainsRune(text, 0) {
 		return Invalid(field, "holds a NUL byte, which no process can receive")
 	}
+	if !utf8.ValidString(text) {
+		return Invalid(field, "is not valid UTF-8, so it cannot be sent unchanged")
+	}
 	if len(text) > maxArgumentBytes {
 		return Invalid(field, "is %d bytes long; the limit is %d", len(text), maxArgumentBytes)
 	}
@@ -181,20 +185,14 @@ func checkArgument(field, text string) error {
 func (r Request) Size() (Resources, error) {
 	size := Resources{MemoryMB: DefaultMemoryMB, VCores: 1}
 	if r.Memory != "" {
-		memory, err := ParseMemory(string(r.Memory))
+		memory, err := ParseSize(string(r.Memory))
 		if err != nil {
 			return size, Invalid("memory", "%v", err)
-		}
-		if bare, err := strconv.ParseFloat(string(r.Memory), 64); err == nil && bare > 0 && bare < 16 {
-			return size, Invalid("memory", "%[1]s needs a unit: write %[1]sGiB or %[1]sMiB", r.Memory)
 		}
 		size.MemoryMB = int64(memory)
 	}
 	if r.VCores != nil {
 		size.VCores = *r.VCores
-	}
-	if size.MemoryMB < 1 || size.MemoryMB > MaxAmount {
-		return size, Invalid("memory", "is %s; it must be from 1 MiB to %s", Memory(size.MemoryMB), Memory(MaxAmount))
 	}
 	if size.VCores < 1 || size.VCores > MaxAmount {
 		return size, Invalid("vcores", "is %d; it must be from 1 to %d", size.VCores, MaxAmount)

@@ -63,6 +63,23 @@ func ParseMemory(text string) (Memory, error) {
 	return Memory(min(math.Ceil(number*mibPerUnit[strings.ToLower(parts[2])]), float64(Unlimited))), nil
 }
 
+// ParseSize is ParseMemory for the size of one container or node. It refuses a
+// small bare number, whose writer most likely meant GiB.
+func ParseSize(text string) (Memory, error) {
+	const leastBareNumber = 100
+	size, err := ParseMemory(text)
+	if err != nil {
+		return 0, err
+	}
+	if size < 1 || size > MaxAmount {
+		return 0, fmt.Errorf("%s is out of range; it must be from 1 MiB to %s", text, Memory(MaxAmount))
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil && size < leastBareNumber {
+		return 0, fmt.Errorf("%[1]s needs a unit: write %[1]sGiB or %[1]sMiB", text)
+	}
+	return size, nil
+}
+
 // String rounds for display.
 func (m Memory) String() string {
 	switch {
@@ -77,4 +94,14 @@ func (m Memory) String() string {
 
 func roundedUnits(m Memory, unit float64) string {
 	return strconv.FormatFloat(math.Round(float64(m)/unit*100)/100, 'f', -1, 64)
+}
+
+// Fraction is the largest part of any resource of whole that r takes.
+func (r Resources) Fraction(whole Resources) float64 {
+	part := func(n, of int64) float64 { return float64(n) / float64(max(of, 1)) }
+	fraction := max(part(r.MemoryMB, whole.MemoryMB), part(r.VCores, whole.VCores))
+	for name, n := range r.Named {
+		fraction = max(fraction, part(n, whole.Named[name]))
+	}
+	return fraction
 }

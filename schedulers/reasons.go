@@ -46,7 +46,9 @@ func (a *App) nextAsk() *Ask {
 	return nil
 }
 
-func (x *Explainer) resources(v Vector) *api.Resources { return new(x.engine.options.Extras.Resources(v)) }
+func (x *Explainer) resources(v Vector) *api.Resources {
+	return new(x.engine.options.Extras.Resources(v))
+}
 
 // withSetting ends the message with what an operator would change.
 func (x *Explainer) withSetting(reason *api.Reason, subject string) *api.Reason {

@@ -58,8 +58,11 @@ func Lookup(class string) (Driver, error) {
 func (d Driver) Read(name string, content []byte, options Options) (Policy, *markup.Notes, error) {
 	notes := &markup.Notes{File: name}
 	file := markup.Parse(content, notes)
-	if file == nil {
-		return nil, notes, notes.Err()
+	if file != nil && file.IsYAML() && len(file.Children) == 0 {
+		notes.Errorf(1, "the file is empty")
+	}
+	if err := notes.Err(); err != nil {
+		return nil, notes, err
 	}
 	policy := d.Load(file, options, notes)
 	if err := notes.Err(); err != nil {

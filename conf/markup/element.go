@@ -43,19 +43,21 @@ func ReadFile(path string) ([]byte, error) {
 	return content, err
 }
 
-// Parse returns the top element of a file, or nil after noting why it cannot.
+// Parse returns the top element of an XML or YAML file, or nil after noting why it cannot.
 func Parse(content []byte, notes *Notes) *Element {
 	text, err := io.ReadAll(api.Text(bytes.NewReader(content)))
 	if err != nil {
 		notes.Errorf(1, "%v", err)
 		return nil
 	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		notes.Errorf(1, "the file is empty")
-		return nil
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) {
+		return parseXML(text, notes)
 	}
-	return parseXML(text, notes)
+	return parseYAML(text, notes)
 }
+
+// IsYAML reports whether a top element came from YAML, which gives it no name.
+func (e *Element) IsYAML() bool { return e.Name == "" }
 
 // Value is the text without surrounding white space.
 func (e *Element) Value() string { return strings.TrimSpace(e.Text) }

@@ -7,11 +7,17 @@ import (
 	"github.com/heddle-rm/heddle/api"
 )
 
-// BeatInterval is the longest that a healthy node stays silent.
-const BeatInterval = time.Second
+const (
+	// BeatInterval is the longest that a healthy node stays silent.
+	BeatInterval = time.Second
+	// MaxMessageBytes bounds any one message, and WindowBytes is the stream's flow-control window.
+	MaxMessageBytes = 32 << 20
+	WindowBytes     = 4 << 20
 
-// LogPath is where a node answers a LogRequest.
-const LogPath = "/logs"
+	// LogPath is where a node answers a LogRequest of at most MaxLogRanges ranges.
+	LogPath      = "/logs"
+	MaxLogRanges = 1024
+)
 
 // NewContainerID converts an id for the wire.
 func NewContainerID(id api.ContainerID) *ContainerID {

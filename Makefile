@@ -1,0 +1,44 @@
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+PROGRAMS := heddle heddle-rm heddle-nodemanager rmadmin
+BUILD := CGO_ENABLED=0 go build -trimpath
+
+# The race detector needs a C compiler; nothing else does.
+RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
+
+.PHONY: build test lint demo install generate clean help
+
+build: ## Build the four programs into bin/
+	$(BUILD) -o bin/heddle ./cmd/heddle
+	$(BUILD) -o bin/heddle-rm ./cmd/rm
+	$(BUILD) -o bin/heddle-nodemanager ./cmd/nodemanager
+	$(BUILD) -o bin/rmadmin ./cmd/rmadmin
+
+test: ## Run every test, with the race detector if there is a C compiler
+	$(RACE) ./...
+
+lint: ## Run go vet and golangci-lint on all code, and check that the clients build elsewhere
+	go vet ./...
+	go run $(GOLANGCI_LINT) run ./...
+	GOOS=darwin go build ./cmd/heddle ./cmd/rmadmin
+	GOOS=windows go build ./cmd/heddle ./cmd/rmadmin
+
+demo: build ## Watch two users share a local cluster
+	@bin/heddle demo
+
+install: build ## Copy the programs to PREFIX/bin (/usr/local for root, else ~/.local)
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(addprefix bin/,$(PROGRAMS)) "$(DESTDIR)$(PREFIX)/bin"
+
+generate: ## Regenerate the protocol code (needs protoc)
+	GOBIN="$(CURDIR)/bin/tools" go install google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
+	GOBIN="$(CURDIR)/bin/tools" go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
+	PATH="$(CURDIR)/bin/tools:$$PATH" protoc --go_out=paths=source_relative:. --go-grpc_out=paths=source_relative:. \
+		$$(find . -name '*.proto' | sed 's|^\./||')
+
+clean: ## Remove bin/
+	rm -rf bin
+
+help: ## List these targets
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,78 @@
+package api
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// AppFilter selects applications. A zero field selects all.
+type AppFilter struct {
+	States []AppState
+	User   string
+	// Queue selects a queue and those below it, by its path with or without "root.",
+	// or a leaf by its name.
+	Queue string
+	// Types and Tags each select applications that have any of them, in any letter case.
+	Types, Tags []string
+	// Submitted and Finished bound those times.
+	Submitted, Finished Period
+	// Before selects applications numbered below it, for paging.
+	Before uint32
+	Limit  int
+}
+
+// Period is a span of time that includes its ends. A zero end is open.
+type Period struct{ From, To time.Time }
+
+// Contains reports whether t lies in the period. A time not yet reached lies only in the unbounded one.
+func (p Period) Contains(t time.Time) bool {
+	if t.IsZero() {
+		return p == Period{}
+	}
+	t = t.Truncate(time.Millisecond)
+	return !t.Before(p.From) && (p.To.IsZero() || !t.After(p.To))
+}
+
+// Matches reports whether the filter selects the application.
+func (f *AppFilter) Matches(app *App) bool {
+	return (f.Before == 0 || app.ID.Seq < f.Before) &&
+		(len(f.States) == 0 || slices.Contains(f.States, app.State)) &&
+		(f.User == "" || f.User == app.User) &&
+		(f.Queue == "" || inQueue(app.Queue, f.Queue)) &&
+		anyOf(f.Types, app.Type) && anyOf(f.Tags, app.Tags...) &&
+		f.Submitted.Contains(app.Submitted) && f.Finished.Contains(app.Finished)
+}
+
+// MayMatchEnded reports whether history is worth reading.
+func (f *AppFilter) MayMatchEnded() bool {
+	return len(f.States) == 0 || slices.ContainsFunc(f.States, AppState.Ended)
+}
+
+func inQueue(path, queue string) bool {
+	below, within := strings.CutPrefix(path, FullQueuePath(queue))
+	return within && (below == "" || below[0] == '.') || path[strings.LastIndexByte(path, '.')+1:] == queue
+}
+
+func anyOf(wanted []string, values ...string) bool {
+	return len(wanted) == 0 || slices.ContainsFunc(values, func(value string) bool {
+		return slices.ContainsFunc(wanted, func(want string) bool { return strings.EqualFold(want, value) })
+	})
+}
+
+// MaxPage is the most applications or runs that one read returns.
+const MaxPage = 1000
+
+// CollectApps reads pages until it has filter.Limit applications, or all.
+func CollectApps(filter AppFilter, read func(AppFilter) (AppPage, error)) (AppPage, error) {
+	all := AppPage{Apps: []App{}}
+	for wanted := filter.Limit; len(all.Apps) < wanted; {
+		filter.Limit = min(wanted-len(all.Apps), MaxPage)
+		page, err := read(filter)
+		all.Apps, all.Next = append(all.Apps, page.Apps...), page.Next
+		if filter.Before = page.Next; err != nil || page.Next == 0 {
+			return all, err
+		}
+	}
+	return all, nil
+}

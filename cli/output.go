@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"golang.org/x/term"
+
+	"github.com/heddle-rm/heddle/api"
+)
+
+// PrintJSON writes one value to standard output.
+func PrintJSON[T any](value T) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// PrintTable writes aligned columns. The header may be nil.
+func PrintTable(header []string, rows [][]string) {
+	writer := table.NewWriter()
+	style := table.StyleDefault
+	style.Options, style.Format.Header = table.OptionsNoBordersAndSeparators, text.FormatDefault
+	style.Box.PaddingLeft, style.Box.PaddingRight = "", "  "
+	writer.SetStyle(style)
+	writer.SuppressTrailingSpaces()
+	toRow := func(cells []string) (row table.Row) {
+		for _, cell := range cells {
+			row = append(row, plain(cell))
+		}
+		return row
+	}
+	if header != nil {
+		writer.AppendHeader(toRow(header))
+	}
+	for _, cells := range rows {
+		writer.AppendRow(toRow(cells))
+	}
+	fmt.Println(writer.Render())
+}
+
+// plain escapes what a terminal would obey, so that users' text stays text.
+func plain(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// notef tells the user something on standard error, apart from a task's own output.
+func notef(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "heddle:", plain(fmt.Sprintf(format, args...)))
+}
+
+// IsTerminal reports whether a person is likely to be watching the file.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// Bar draws a fraction in a fixed width.
+func Bar(fraction float64, width int) string {
+	filled := min(width, int(fraction*float64(width)+0.5))
+	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", width-filled) + "]"
+}
+
+func brief(d time.Duration) string {
+	if d < 10*time.Second {
+		return d.Round(10 * time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}
+
+func amountOrDash(r api.Resources) string {
+	if r.MemoryMB == 0 && r.VCores == 0 {
+		return "-"
+	}
+	return r.String()
+}

@@ -1,0 +1,97 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/cli"
+	"github.com/heddle-rm/heddle/conf"
+	"github.com/heddle-rm/heddle/nodemanager"
+	"github.com/heddle-rm/heddle/rm/server"
+	"github.com/heddle-rm/heddle/web"
+)
+
+const mostDevNodes = 256
+
+// Dev returns the "heddle dev" command.
+func Dev() *cobra.Command {
+	var nodes int
+	command := &cobra.Command{
+		Use:   "dev",
+		Short: "Run a whole cluster on this machine",
+		Long: `Run a ResourceManager and nodes in one process, on loopback.
+It serves only you and root, runs everything as you, and stops its containers when it stops.`,
+	}
+	d := daemonCommand(command, "rm.port", func(ctx context.Context, settings *conf.Settings) error {
+		if nodes < 0 || nodes > mostDevNodes {
+			return cli.Usagef("--nodes is %d; it must be from 0 to %d", nodes, mostDevNodes)
+		}
+		return runDev(ctx, settings, nodes, func(url string) { greet(url, settings, nodes) })
+	})
+	d.sources.Defaults = []string{"node.memory=8GiB", "node.vcores=8", "rm.node-port=0"}
+	if dir, err := conf.DefaultDataDir(); err == nil {
+		d.sources.Defaults = append(d.sources.Defaults, "data-dir="+filepath.Join(dir, "dev"))
+	}
+	command.Flags().IntVar(&nodes, "nodes", 1, "run this `number` of nodes")
+	d.short("node-memory", "node.memory", "give each node this `size` of memory (default 8GiB)")
+	d.short("node-vcores", "node.vcores", "give each node this `number` of cores (default 8)")
+	return command
+}
+
+func greet(url string, settings *conf.Settings, nodes int) {
+	fmt.Printf("Heddle is ready at %s with %s of %s.\nIn another terminal, try:\n", url, api.Count(nodes, "node"),
+		api.Resources{MemoryMB: int64(settings.Node.Memory), VCores: settings.Node.VCores})
+	if url != api.DefaultAddress {
+		fmt.Printf("  export HEDDLE_ADDRESS=%s\n", url)
+	}
+	fmt.Printf("  heddle run -- hostname\nData is in %s. Ctrl-C stops the cluster and its containers.\n", settings.DataDir)
+}
+
+// runDev calls ready once every node has registered, and returns once all has stopped.
+func runDev(ctx context.Context, settings *conf.Settings, nodes int, ready func(url string)) error {
+	rm, err := server.Open(settings, server.Options{Pages: web.Mount, AdminsOnly: true})
+	if err != nil {
+		return err
+	}
+	// The ResourceManager stops last, so that it hears how the containers ended.
+	ctx, stopNodes := context.WithCancel(ctx)
+	rmCtx, stopRM := context.WithCancel(context.WithoutCancel(ctx))
+	served := make(chan error, 1)
+	go func() {
+		served <- rm.Serve(rmCtx)
+		stopNodes()
+	}()
+	agents, ctx := errgroup.WithContext(ctx)
+	registered := make(chan struct{}, nodes)
+	for i := range nodes {
+		own := *settings
+		own.DataDir, own.Node.RM, own.Node.Port = filepath.Join(settings.DataDir, fmt.Sprintf("node-%d", i+1)), rm.URL(), 0
+		agents.Go(func() error {
+			agent, err := nodemanager.Open(&own, nodemanager.Options{Development: true, Registered: sync.OnceFunc(func() { registered <- struct{}{} })})
+			if err != nil {
+				return err
+			}
+			return agent.Run(ctx)
+		})
+	}
+	for range nodes {
+		select {
+		case <-registered:
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() == nil {
+		ready(rm.URL())
+	}
+	<-ctx.Done()
+	err = agents.Wait()
+	stopRM()
+	return errors.Join(err, <-served)
+}

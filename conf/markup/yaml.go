@@ -1,0 +1,108 @@
+package markup
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+
+	"gopkg.in/yaml.v3"
+)
+
+// maxYAMLElements bounds what aliases can expand to.
+const maxYAMLElements = 2_000_000
+
+// yamlReader converts YAML to elements. A list becomes as many elements of the
+// same name, which is how XML writes one.
+type yamlReader struct {
+	notes    *Notes
+	elements int
+}
+
+var yamlErrorLine = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+
+func parseYAML(text []byte, notes *Notes) *Element {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var document, second yaml.Node
+	err := decoder.Decode(&document)
+	if err == nil {
+		err = decoder.Decode(&second)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		line, cause := 1, err.Error()
+		if match := yamlErrorLine.FindStringSubmatch(cause); match != nil {
+			line, _ = strconv.Atoi(match[1])
+			cause = match[2]
+		}
+		notes.Errorf(max(line, 1), "malformed YAML: %s", cause)
+		return nil
+	}
+	if hasContent(&second) {
+		notes.Errorf(second.Line, "a second YAML document starts here; the file takes one")
+		return nil
+	}
+	top := &Element{Line: 1}
+	if !hasContent(&document) {
+		return top
+	}
+	if document.Content[0].Kind != yaml.MappingNode {
+		notes.Errorf(document.Content[0].Line, `the file is neither XML nor YAML lines of the form "name: value"`)
+		return nil
+	}
+	if !(&yamlReader{notes: notes}).readMapping(top, document.Content[0], 0) {
+		return nil
+	}
+	return top
+}
+
+func hasContent(document *yaml.Node) bool {
+	return len(document.Content) > 0 && document.Content[0].Tag != "!!null"
+}
+
+func (r *yamlReader) readMapping(parent *Element, mapping *yaml.Node, depth int) bool {
+	lines := map[string]int{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key, value := mapping.Content[i], mapping.Content[i+1]
+		if line, repeated := lines[key.Value]; repeated {
+			r.notes.Errorf(key.Line, "%s is also set on line %d", key.Value, line)
+			return false
+		}
+		lines[key.Value] = key.Line
+		if !r.read(parent, key.Value, key.Line, value, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *yamlReader) read(parent *Element, name string, line int, value *yaml.Node, depth int) bool {
+	if r.elements++; depth > 2*maxNesting || r.elements > maxYAMLElements {
+		r.notes.Errorf(line, "the file is nested more than %d levels deep, or expands to more than %d values", maxNesting, maxYAMLElements)
+		return false
+	}
+	switch {
+	case value.Kind == yaml.AliasNode:
+		return r.read(parent, name, line, value.Alias, depth+1)
+	case value.Kind == yaml.SequenceNode:
+		for _, item := range value.Content {
+			if !r.read(parent, name, item.Line, item, depth+1) {
+				return false
+			}
+		}
+		return true
+	case name == "<<":
+		// What is merged goes first, so that the mapping's own keys win.
+		own := parent.Children
+		parent.Children = nil
+		ok := r.readMapping(parent, value, depth)
+		parent.Children = append(parent.Children, own...)
+		return ok
+	}
+	element := &Element{Name: name, Line: line}
+	parent.Children = append(parent.Children, element)
+	if value.Tag != "!!null" {
+		element.Text = value.Value
+	}
+	return r.readMapping(element, value, depth)
+}

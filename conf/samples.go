@@ -1,0 +1,8 @@
+package conf
+
+import "embed"
+
+// Samples holds the commented sample files.
+//
+//go:embed *.yaml *.xml
+var Samples embed.FS

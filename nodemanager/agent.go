@@ -1,0 +1,160 @@
+// Package nodemanager is the agent on each worker. It relays between the
+// ResourceManager and the node's keeper, and serves logs and metrics.
+package nodemanager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/mem"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/client"
+	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/conf"
+	"github.com/heddle-rm/heddle/nodemanager/keeper"
+)
+
+// Options is what the settings do not say.
+type Options struct {
+	// Development runs every container as the agent's own account, and stops them all with the agent.
+	Development bool
+	// Registered, if set, is called each time the ResourceManager accepts the node.
+	Registered func()
+}
+
+// Agent is a NodeManager that has its directory and its port.
+type Agent struct {
+	settings     conf.Node
+	options      Options
+	layout       keeper.Layout
+	lock         *os.File
+	listener     net.Listener
+	registration *nodepb.Registration
+	trust        auth.Trust
+	rm           *client.Client
+	accounts     *accounts
+	metrics      *metrics
+}
+
+// Open does all that can fail at the start. The caller must then call Run.
+func Open(settings *conf.Settings, options Options) (_ *Agent, err error) {
+	a := &Agent{settings: settings.Node, options: options, layout: keeper.Layout(filepath.Join(settings.DataDir, "node"))}
+	if a.trust, err = auth.NewTrust(a.settings.RMAccount); err != nil {
+		return nil, fmt.Errorf("node.rm-account: %w", err)
+	}
+	if a.rm, err = client.New(a.settings.RM, a.trust.HTTPClient()); err != nil {
+		return nil, fmt.Errorf("--rm: %w", err)
+	}
+	if a.accounts, err = newAccounts(a.settings.SharedAccount, a.trust, options.Development); err != nil {
+		return nil, err
+	}
+	if err := a.layout.Create(); err != nil {
+		return nil, err
+	}
+	if a.lock, err = a.layout.Lock("agent.lock"); errors.Is(err, keeper.ErrLocked) {
+		return nil, fmt.Errorf("another NodeManager is using %s; give each its own --data-dir", a.layout)
+	} else if err != nil {
+		return nil, err
+	}
+	if err = a.listen(); err == nil {
+		err = a.describeHost()
+	}
+	if err != nil {
+		a.close()
+		return nil, err
+	}
+	a.metrics = newMetrics(a.registration)
+	return a, nil
+}
+
+func (a *Agent) close() {
+	if a.listener != nil {
+		_ = a.listener.Close()
+	}
+	_ = a.lock.Close()
+}
+
+// listen takes the port of its last run when it may choose, since the port is part of the node's id.
+func (a *Agent) listen() (err error) {
+	memo := a.layout.Private("port")
+	if a.settings.Port == 0 {
+		text, _ := os.ReadFile(memo) // absent on the first run
+		last, _ := strconv.ParseUint(string(text), 10, 16)
+		a.listener, _ = auth.Listen(netip.AddrPortFrom(a.settings.Bind, uint16(last)))
+	}
+	if a.listener == nil {
+		if a.listener, err = auth.Listen(netip.AddrPortFrom(a.settings.Bind, a.settings.Port)); err != nil {
+			return fmt.Errorf("%w (see --port and node.bind)", err)
+		}
+	}
+	return os.WriteFile(memo, []byte(a.port()), 0o600)
+}
+
+func (a *Agent) port() string { return strconv.Itoa(a.listener.Addr().(*net.TCPAddr).Port) }
+
+func (a *Agent) describeHost() (err error) {
+	host, memoryMB := a.settings.Host, int64(a.settings.Memory)
+	if host == "" {
+		if host, err = os.Hostname(); err != nil {
+			return fmt.Errorf("%w; set node.host", err)
+		}
+	}
+	if memoryMB == 0 {
+		memory, err := mem.VirtualMemory()
+		if err != nil {
+			return fmt.Errorf("finding the host's memory: %w; give --memory", err)
+		}
+		memoryMB = int64(memory.Total >> 20)
+	}
+	a.registration = &nodepb.Registration{
+		Id: net.JoinHostPort(host, a.port()), Host: host, Address: a.listener.Addr().String(), Rack: a.settings.Rack,
+		Version: api.Version(), MemoryMb: memoryMB, Vcores: cmp.Or(a.settings.VCores, int64(runtime.NumCPU())),
+	}
+	return nil
+}
+
+// Run keeps a session with the ResourceManager until ctx ends. It gives up only
+// when it is refused, which trying again would not mend.
+func (a *Agent) Run(ctx context.Context) error {
+	const shortestPause, longestPause = 20 * time.Millisecond, time.Second
+	defer a.close()
+	web := a.httpServer()
+	go func() { _ = web.Serve(a.listener) }() // ends with Close
+	defer web.Close()
+	slog.Info("the NodeManager is listening", "node", a.registration.Id, "url", "http://"+a.registration.Address,
+		"capacity", api.Resources{MemoryMB: a.registration.MemoryMb, VCores: a.registration.Vcores})
+
+	for pause, lastFault := shortestPause, ""; ; pause = min(2*pause, longestPause) {
+		registered, err := a.session(ctx)
+		a.metrics.connected.Set(0)
+		if ctx.Err() != nil {
+			return nil
+		} else if isRefusal(err) {
+			return fmt.Errorf("cannot join the cluster at %s: %w", a.rm.Address(), err)
+		}
+		if registered {
+			pause, lastFault = shortestPause, ""
+		}
+		if err.Error() != lastFault {
+			lastFault = err.Error()
+			slog.Warn("not connected; containers keep running, and the agent keeps trying", "cause", err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package rm
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/rm/machine"
+)
+
+// IssueID reserves an id for the submission of an application master.
+func (m *Manager) IssueID(ctx context.Context) (api.AppID, error) {
+	return read(ctx, m, (*machine.Machine).IssueID)
+}
+
+// Submit returns once the application is on disk. A repeat returns the same id and does nothing.
+func (m *Manager) Submit(ctx context.Context, s machine.Submission) (api.AppID, error) {
+	if err := cmp.Or(s.Job.Check(), api.CheckName("Idempotency-Key", s.Key)); err != nil {
+		return api.AppID{}, err
+	}
+	if s.Key != "" {
+		canonical, err := json.Marshal(s.Job)
+		if err != nil {
+			return api.AppID{}, err
+		}
+		s.Digest = fmt.Sprintf("%x", sha256.Sum256(canonical))
+	}
+	id, err := call(ctx, m, func(state *machine.Machine) (api.AppID, error) { return state.Submit(s) })
+	if !errors.Is(err, machine.ErrNotLive) {
+		return id, err
+	}
+	earlier, err := m.App(ctx, s.ID)
+	switch {
+	case err != nil && api.AsError(err).Code == api.CodeNotFound:
+		return id, api.Invalid("application-id", "%s was not issued by this cluster in the last day; get one from new-application", s.ID)
+	case err == nil && earlier.User != s.Caller.User:
+		return id, api.Errorf(api.CodeConflict, "%s belongs to another user; get an id from new-application", s.ID)
+	}
+	return id, err
+}
+
+// App reports on an application, live or ended.
+func (m *Manager) App(ctx context.Context, id api.AppID) (api.App, error) {
+	app, err := call(ctx, m, func(state *machine.Machine) (api.App, error) { return state.App(id) })
+	if !errors.Is(err, machine.ErrNotLive) {
+		return app, err
+	}
+	// The machine answers only once an ending is durable, so history has it.
+	row, err := m.store.Ended(id.Seq)
+	if err != nil {
+		return app, err
+	}
+	if row == nil || id.Cluster != 0 && id != row.ID {
+		return app, api.Errorf(api.CodeNotFound, "there is no application with id %s", id)
+	}
+	return row.App, nil
+}
+
+// Await reports on an application once it has ended, or as it stands after patience.
+func (m *Manager) Await(ctx context.Context, id api.AppID, patience time.Duration) (api.App, error) {
+	changed, stop := m.Watch(id.Seq)
+	defer stop()
+	for timeout := time.After(patience); ; {
+		app, err := m.App(ctx, id)
+		if err != nil || app.State.Ended() || patience <= 0 {
+			return app, err
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			patience = 0
+		case <-ctx.Done():
+			return app, errStopped
+		}
+	}
+}
+
+// Apps lists live and ended applications together, newest first.
+func (m *Manager) Apps(ctx context.Context, filter api.AppFilter) (api.AppPage, error) {
+	limit := min(filter.Limit, api.MaxPage)
+	filter.Limit = limit + 1 // to learn whether another page follows
+	live, err := read(ctx, m, func(state *machine.Machine) []api.App { return state.Apps(&filter) })
+	if err != nil {
+		return api.AppPage{}, err
+	}
+	ended, err := m.store.History(&filter)
+	// One that ended between the two reads is in both. The stable sort keeps its later report.
+	apps := append(append([]api.App{}, ended...), live...)
+	slices.SortStableFunc(apps, func(a, b api.App) int { return cmp.Compare(b.ID.Seq, a.ID.Seq) })
+	page := api.AppPage{Apps: slices.CompactFunc(apps, func(a, b api.App) bool { return a.ID == b.ID })}
+	if len(page.Apps) > limit {
+		page.Apps, page.Next = page.Apps[:limit], page.Apps[limit-1].ID.Seq
+	}
+	return page, err
+}
+
+// Kill stops an application and reports on it. For one that has ended, it only reports.
+func (m *Manager) Kill(ctx context.Context, caller auth.Caller, id api.AppID) (api.App, error) {
+	err := do(ctx, m, func(state *machine.Machine) error { return state.Kill(caller, id) })
+	if err != nil && !errors.Is(err, machine.ErrNotLive) {
+		return api.App{}, err
+	}
+	return m.App(ctx, id)
+}
+
+// Authorize reports on an application if the caller may see or change what is private to it.
+func (m *Manager) Authorize(ctx context.Context, caller auth.Caller, action string, id api.AppID) (api.App, error) {
+	app, err := m.App(ctx, id)
+	if err != nil {
+		return app, err
+	}
+	return app, do(ctx, m, func(state *machine.Machine) error { return state.Authorize(caller, action, &app) })
+}

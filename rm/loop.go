@@ -1,0 +1,228 @@
+package rm
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/rm/machine"
+	"github.com/heddle-rm/heddle/rm/store"
+)
+
+// eventsPerRound bounds how long a flood of events can put placing off.
+const eventsPerRound = 1024
+
+// event is work for the goroutine that owns the machine.
+type event struct {
+	apply func(*machine.Machine)
+	// settled, if set, gets nil once all that apply saw or did is durable, or else why it never will be.
+	settled chan<- error
+}
+
+// commit is a batch on its way to disk, and all that waits for it.
+type commit struct {
+	effects *machine.Effects
+	waiters []chan<- error
+}
+
+// loop drives one machine. While one batch is being written it goes on applying
+// events, whose records make up the next: that is the group commit.
+type loop struct {
+	*Manager
+	machine *machine.Machine
+	waiters []chan<- error
+	writing *commit
+	written chan error
+}
+
+var errStopped = api.Errorf(api.CodeUnavailable, "the ResourceManager is stopping")
+
+// Run serves events until ctx ends. It returns an error only if the store cannot be read back.
+func (m *Manager) Run(ctx context.Context) error {
+	defer close(m.stopped)
+	go m.rereadQueues(ctx)
+	for {
+		l := &loop{Manager: m, machine: m.recovered, written: make(chan error, 1)}
+		err := l.run(ctx)
+		if ctx.Err() != nil {
+			l.abandon(errStopped)
+			return nil
+		}
+		// The machine is ahead of the disk, so it is discarded, as in a crash.
+		slog.Error("a commit failed; recovering from the store", "cause", err)
+		l.abandon(api.Errorf(api.CodeUnavailable, "the ResourceManager cannot write its store: %v", err))
+		if err := m.recoverMachine(); err != nil {
+			return err
+		}
+	}
+}
+
+func (m *Manager) recoverMachine() error {
+	snapshot, err := m.store.Load()
+	if err != nil {
+		return err
+	}
+	m.recovered, err = machine.New(snapshot, *m.policy.Load(), m.config.Machine, time.Now())
+	return err
+}
+
+func (l *loop) run(ctx context.Context) error {
+	ticker := time.NewTicker(machine.TickInterval)
+	defer ticker.Stop()
+	// workLeft is a closed channel while placing is unfinished, and else nil.
+	var workLeft chan struct{}
+	ready := make(chan struct{})
+	close(ready)
+	for {
+		var first event
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case err := <-l.written:
+			if err != nil {
+				l.written <- err // for abandon, which settles the commit
+				return err
+			}
+			l.release(l.writing)
+			l.writing = nil
+		case first = <-l.events:
+		case <-ticker.C:
+		case <-workLeft:
+		}
+		if workLeft = nil; l.round(first) {
+			workLeft = ready
+		}
+		l.startCommit()
+	}
+}
+
+// round applies the waiting events, then places.
+func (l *loop) round(first event) (more bool) {
+	start := time.Now()
+	l.machine.Tick(start)
+	l.apply(first)
+	for range min(len(l.events), eventsPerRound) {
+		l.apply(<-l.events)
+	}
+	more = l.machine.Place()
+	l.timings.Round.Observe(time.Since(start).Seconds())
+	return more
+}
+
+func (l *loop) apply(e event) {
+	if e.apply != nil {
+		e.apply(l.machine)
+	}
+	if e.settled != nil {
+		l.waiters = append(l.waiters, e.settled)
+	}
+}
+
+func (l *loop) startCommit() {
+	if l.writing != nil {
+		return
+	}
+	next := &commit{effects: l.machine.Take(), waiters: l.waiters}
+	l.waiters = nil
+	if next.effects.Batch.Empty() {
+		l.release(next)
+		return
+	}
+	l.writing = next
+	go func(batch *store.Batch) {
+		start := time.Now()
+		err := l.store.Commit(batch)
+		l.timings.Commit.Observe(time.Since(start).Seconds())
+		l.written <- err
+	}(&next.effects.Batch)
+}
+
+// release lets out what a durable batch held back.
+func (l *loop) release(c *commit) {
+	for _, dispatch := range c.effects.Commands {
+		dispatch.Link.Send(dispatch.Command)
+	}
+	for _, hangup := range c.effects.Hangups {
+		hangup.Link.Close(hangup.Cause)
+	}
+	for _, waiter := range c.waiters {
+		waiter <- nil
+	}
+	l.watchers.notify(c.effects.Changed)
+	for _, notice := range c.effects.Notices {
+		level := slog.LevelInfo
+		if notice.Warning {
+			level = slog.LevelWarn
+		}
+		slog.Log(context.Background(), level, notice.Message, "node", notice.Node)
+	}
+}
+
+// abandon ends the machine's life: nodes must register again, and waiters get the cause.
+func (l *loop) abandon(cause error) {
+	failed := []*commit{{effects: l.machine.Take(), waiters: l.waiters}}
+	if l.writing != nil {
+		if err := <-l.written; err == nil {
+			l.release(l.writing)
+		} else {
+			failed = append(failed, l.writing)
+		}
+	}
+	for _, c := range failed {
+		for _, waiter := range c.waiters {
+			waiter <- cause
+		}
+		for _, hangup := range c.effects.Hangups {
+			hangup.Link.Close(cause)
+		}
+	}
+	for _, link := range l.machine.Links() {
+		link.Close(cause)
+	}
+}
+
+// post hands an event to the loop without waiting for it.
+func (m *Manager) post(ctx context.Context, e event) error {
+	select {
+	case m.events <- e:
+		return nil
+	case <-m.stopped:
+		return errStopped
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// call runs operation on the machine, and returns once its result may be shown.
+func call[T any](ctx context.Context, m *Manager, operation func(*machine.Machine) (T, error)) (none T, err error) {
+	var result T
+	var refusal error
+	settled := make(chan error, 1)
+	if err = m.post(ctx, event{settled: settled, apply: func(state *machine.Machine) { result, refusal = operation(state) }}); err != nil {
+		return none, err
+	}
+	select {
+	case err = <-settled:
+	case <-m.stopped:
+		err = errStopped
+	case <-ctx.Done():
+		err = fmt.Errorf("waiting for the ResourceManager: %w", ctx.Err())
+	}
+	if err != nil {
+		return none, err
+	}
+	return result, refusal
+}
+
+// read is call for an operation that cannot refuse.
+func read[T any](ctx context.Context, m *Manager, view func(*machine.Machine) T) (T, error) {
+	return call(ctx, m, func(state *machine.Machine) (T, error) { return view(state), nil })
+}
+
+// do is call for an operation that has no result.
+func do(ctx context.Context, m *Manager, operation func(*machine.Machine) error) error {
+	_, err := call(ctx, m, func(state *machine.Machine) (struct{}, error) { return struct{}{}, operation(state) })
+	return err
+}

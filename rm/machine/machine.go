@@ -1,0 +1,136 @@
+// Package machine is the ResourceManager's state machine.
+//
+// Events and the time go in; records to store and commands for nodes come out.
+// It does no I/O, reads no clock, takes no lock and never lets map order decide
+// anything. One goroutine owns it.
+package machine
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/rm/store"
+	"github.com/heddle-rm/heddle/schedulers"
+)
+
+// Config is what the machine needs of the settings.
+type Config struct {
+	Options schedulers.Options
+	// NodeExpiry is how long a node may be silent before it is lost.
+	NodeExpiry time.Duration
+}
+
+// TickInterval is how often the machine wants to be told the time.
+const TickInterval = 250 * time.Millisecond
+
+// Machine holds the live applications and the known nodes.
+type Machine struct {
+	config Config
+	engine *schedulers.Engine
+	meta   store.Meta
+	// epochStored is false until the first placement, so that a ResourceManager
+	// whose disk is full can still start and answer reads.
+	epochStored bool
+
+	now, lastChores, lastPrune time.Time
+
+	apps map[uint32]*app
+	// appOrder is sorted by id, and nodeOrder by name.
+	appOrder  []*app
+	nodes     map[string]*node
+	nodeOrder []*node
+	links     map[Link]*node
+	tickets   tickets
+	// appCounts covers the live applications and those that ended since the start.
+	appCounts map[api.AppState]int
+
+	effects Effects
+	// addressed lists the nodes that have a command under way in effects.
+	addressed []*node
+}
+
+// Link is one connection to a node. The machine only names it: whoever carries out the effects calls it.
+type Link interface {
+	Send(*nodepb.Command)
+	Close(cause error)
+}
+
+// Effects is what events led to. Nothing in it may be acted on until Batch is durable.
+type Effects struct {
+	Batch    store.Batch
+	Commands []Dispatch
+	Hangups  []Hangup
+	// Changed lists the applications whose state or runs changed.
+	Changed []uint32
+	// Notices are for the daemon's log.
+	Notices []Notice
+}
+
+// Dispatch is a command for a node.
+type Dispatch struct {
+	Link    Link
+	Command *nodepb.Command
+}
+
+// Hangup ends a node's connection.
+type Hangup struct {
+	Link  Link
+	Cause error
+}
+
+// Notice is something that happened to a node.
+type Notice struct {
+	Node, Message string
+	Warning       bool
+}
+
+// Take returns the effects since the last call.
+func (m *Machine) Take() *Effects {
+	for _, n := range m.addressed {
+		n.command = nil
+	}
+	for _, seq := range m.effects.Changed {
+		if a := m.apps[seq]; a != nil {
+			a.changed = false
+		}
+	}
+	m.addressed = m.addressed[:0]
+	effects := m.effects
+	m.effects = Effects{}
+	return &effects
+}
+
+// Tick sets the time for the events that follow, and does the chores that are due.
+func (m *Machine) Tick(now time.Time) {
+	const pruneInterval = time.Minute
+	m.now = now
+	elapsed := now.Sub(m.lastChores)
+	if elapsed < TickInterval/2 {
+		return
+	}
+	m.lastChores = now
+	// Time in which the ResourceManager itself stood still does not count against nodes.
+	m.checkSilence(min(elapsed, 4*TickInterval))
+	if now.Sub(m.lastPrune) >= pruneInterval {
+		m.lastPrune = now
+		m.engine.RemoveIdleQueues()
+		m.expireTickets()
+		m.forgetLongGoneNodes()
+	}
+}
+
+// SetPolicy puts a new reading of the queue file in force.
+func (m *Machine) SetPolicy(policy schedulers.Policy) { m.engine.SetPolicy(policy) }
+
+// stamp is the time as it is stored.
+func (m *Machine) stamp() time.Time { return time.UnixMilli(m.now.UnixMilli()).UTC() }
+
+func (m *Machine) saveMeta() { m.effects.Batch.Meta = new(m.meta) }
+
+func (m *Machine) appIndex(seq uint32) int {
+	i, _ := slices.BinarySearchFunc(m.appOrder, seq, func(a *app, seq uint32) int { return cmp.Compare(a.ID.Seq, seq) })
+	return i
+}

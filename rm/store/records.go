@@ -1,0 +1,88 @@
+package store
+
+import (
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/rm/store/storepb"
+)
+
+// Meta is the cluster's identity and counters.
+type Meta struct {
+	Cluster int64  `json:"cluster"`
+	Epoch   uint32 `json:"epoch"`
+	LastApp uint32 `json:"last_app"`
+}
+
+// App is an application's row. While the app is live, its progress is in its runs, not here.
+type App struct {
+	api.App
+	// ByAdmin says that an admin submitted it, perhaps in another user's name.
+	ByAdmin bool `json:"by_admin,omitempty"`
+	// Master says that its one task is an application master.
+	Master bool `json:"master,omitempty"`
+}
+
+// Spec is what an application runs. It is written once.
+type Spec struct {
+	App uint32
+	Job *api.Job
+}
+
+// Node is a worker that the cluster knows.
+type Node struct {
+	ID       string        `json:"id"`
+	Host     string        `json:"host"`
+	Address  string        `json:"address"`
+	Rack     string        `json:"rack"`
+	Version  string        `json:"version"`
+	Capacity api.Resources `json:"capacity"`
+	// Gone is LOST or SHUTDOWN for a node that has left, since the time Left.
+	Gone api.NodeState `json:"gone,omitempty"`
+	Left time.Time     `json:"left,omitzero"`
+}
+
+// Ticket ties a later submission to an application id. With a key, it makes a
+// repeat harmless. Without one, it is an id that was issued and is still unused.
+type Ticket struct {
+	App    uint32    `json:"app"`
+	Issued time.Time `json:"issued"`
+	User   string    `json:"user,omitempty"`
+	Key    string    `json:"key,omitempty"`
+	// Digest is that of the job that first came with the key.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Batch is records that become durable together. Of two for one row, the later wins.
+type Batch struct {
+	Meta    *Meta
+	Specs   []Spec
+	Apps    []App
+	Runs    []*storepb.Run
+	Nodes   []Node
+	Tickets []Ticket
+	// These go after the rows above are written.
+	DropNodes   []string
+	DropTickets []uint32
+}
+
+// Empty reports whether there is nothing to write.
+func (b *Batch) Empty() bool {
+	return b.Meta == nil && len(b.Specs)+len(b.Apps)+len(b.Runs)+len(b.Nodes)+len(b.Tickets)+len(b.DropNodes)+len(b.DropTickets) == 0
+}
+
+// Snapshot is all that the state machine needs to carry on. Its size does not depend on history.
+type Snapshot struct {
+	Meta    Meta
+	Apps    []LiveApp
+	Nodes   []Node
+	Tickets []Ticket
+}
+
+// LiveApp is an application that had not ended, in the order of ids.
+type LiveApp struct {
+	App
+	Job *api.Job
+	// Runs calls visit with each of the app's records in order.
+	Runs func(visit func(*storepb.Run)) error
+}

@@ -1,5 +1,8 @@
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
+# Property tests draw from this seed: try others with "make test SEED=2".
+SEED ?= 1
+
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PROGRAMS := heddle heddle-rm heddle-nodemanager rmadmin
 BUILD := CGO_ENABLED=0 go build -trimpath
@@ -16,7 +19,7 @@ build: ## Build the four programs into bin/
 	$(BUILD) -o bin/rmadmin ./cmd/rmadmin
 
 test: ## Run every test, with the race detector if there is a C compiler
-	$(RACE) ./...
+	RAPID_SEED=$(SEED) RAPID_NOFAILFILE=1 $(RACE) -count=1 -parallel=8 ./...
 
 lint: ## Run go vet and golangci-lint on all code, and check that the clients build elsewhere
 	go vet ./...

@@ -81,7 +81,8 @@ func (p *logPrinter) print(chunk api.LogChunk) error {
 	id := streamID{chunk.Task, chunk.Try, chunk.Stream}
 	seen := min(max(0, p.printed[id]-chunk.Offset), int64(len(chunk.Data)))
 	p.printed[id] = max(p.printed[id], chunk.Offset+int64(len(chunk.Data)))
-	data := append(p.held[id], chunk.Data[seen:]...)
+	data := p.held[id]
+	data = append(data, chunk.Data[seen:]...)
 	delete(p.held, id)
 	if end := bytes.LastIndexByte(data, '\n') + 1; p.wholeLines && !chunk.Last && len(data)-end < longestHeldLine {
 		data, p.held[id] = data[:end], bytes.Clone(data[end:])

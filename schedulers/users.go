@@ -91,8 +91,8 @@ func (c *crowd) reconsider() {
 	if len(c.held) == 0 || c.rule.Floor >= 1 {
 		return
 	}
-	for i := len(c.held) - 1; i >= 0; i-- {
-		c.held[i].refreshUser()
+	for _, u := range slices.Backward(c.held) { // backwards, since a freed user leaves the list
+		u.refreshUser()
 	}
 }
 

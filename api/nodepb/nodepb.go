@@ -10,9 +10,10 @@ import (
 const (
 	// BeatInterval is the longest that a healthy node stays silent.
 	BeatInterval = time.Second
-	// MaxMessageBytes bounds any one message, and WindowBytes is the stream's flow-control window.
+	// MaxMessageBytes bounds any one message.
 	MaxMessageBytes = 32 << 20
-	WindowBytes     = 4 << 20
+	// WindowBytes is the stream's flow-control window.
+	WindowBytes = 4 << 20
 
 	// LogPath is where a node answers a LogRequest of at most MaxLogRanges ranges.
 	LogPath      = "/logs"

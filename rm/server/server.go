@@ -101,10 +101,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	streams, web := tracker.NewServer(s.Manager), s.httpServer()
 	web.BaseContext = func(net.Listener) context.Context { return ctx }
 	untilStopped := func(err error) error {
-		if ctx.Err() != nil {
-			return nil
+		if ctx.Err() == nil {
+			return err
 		}
-		return err
+		return nil
 	}
 	group.Go(func() error { return s.Manager.Run(ctx) })
 	group.Go(func() error { return untilStopped(streams.Serve(s.nodes)) })

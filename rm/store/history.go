@@ -27,13 +27,11 @@ func (s *Store) History(filter *api.AppFilter) (apps []api.App, err error) {
 	}
 	err = s.db.View(func(tx *bolt.Tx) error {
 		cursor := tx.Bucket(historyBucket).Cursor()
-		key, value := cursor.Seek(appKey(cmp.Or(filter.Before, math.MaxUint32)))
-		if key == nil {
-			key, value = cursor.Last()
-		} else {
-			key, value = cursor.Prev()
+		back := cursor.Prev
+		if key, _ := cursor.Seek(appKey(cmp.Or(filter.Before, math.MaxUint32))); key == nil {
+			back = cursor.Last
 		}
-		for ; key != nil && len(apps) < filter.Limit; key, value = cursor.Prev() {
+		for key, value := back(); key != nil && len(apps) < filter.Limit; key, value = cursor.Prev() {
 			row, err := decode[App](value)
 			if err != nil {
 				return err

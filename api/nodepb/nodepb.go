@@ -15,8 +15,9 @@ const (
 	// WindowBytes is the stream's flow-control window.
 	WindowBytes = 4 << 20
 
-	// LogPath is where a node answers a LogRequest of at most MaxLogRanges ranges.
-	LogPath      = "/logs"
+	// LogPath is where a node answers a LogRequest.
+	LogPath = "/logs"
+	// MaxLogRanges bounds the ranges in one.
 	MaxLogRanges = 1024
 )
 

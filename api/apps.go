@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -53,13 +54,20 @@ type App struct {
 	Submitted time.Time `json:"submitted"`
 	Started   time.Time `json:"started,omitzero"`
 	Finished  time.Time `json:"finished,omitzero"`
+	// Deadline is when its queue's limit on lifetime kills it.
+	Deadline time.Time `json:"deadline,omitzero"`
 
-	Tasks TaskCounts `json:"tasks"`
-	// Size is that of one container, and Used that of all that are running.
-	Size          Resources `json:"size"`
-	Used          Resources `json:"used"`
-	MemorySeconds int64     `json:"memory_mb_seconds"`
-	VCoreSeconds  int64     `json:"vcore_seconds"`
+	Tasks  TaskCounts    `json:"tasks"`
+	Stages []StageReport `json:"stages"`
+	// Used is what its containers hold, and Held the room that is kept for those that wait.
+	Used Resources `json:"used"`
+	Held Resources `json:"held,omitzero"`
+	// Preempted counts the containers that it lost to others.
+	Preempted int `json:"preempted,omitempty"`
+	// RerunOf is the application that it repeats.
+	RerunOf       AppID `json:"rerun_of,omitzero"`
+	MemorySeconds int64 `json:"memory_mb_seconds"`
+	VCoreSeconds  int64 `json:"vcore_seconds"`
 	// MasterNode is where the application master last ran, if there is one.
 	MasterNode string `json:"master_node,omitempty"`
 
@@ -67,8 +75,9 @@ type App struct {
 	Reason *Reason `json:"reason,omitempty"`
 	// Diagnostics says why the application failed or was killed.
 	Diagnostics string `json:"diagnostics,omitempty"`
-	// ExitCode is that of the first task that failed for good.
-	ExitCode int `json:"exit_code"`
+	// ExitCode is that of FailedTask, the first task that failed for good.
+	ExitCode   int  `json:"exit_code"`
+	FailedTask *int `json:"failed_task,omitempty"`
 }
 
 // Elapsed is the time from submission to the end, or to now.
@@ -87,10 +96,47 @@ type TaskCounts struct {
 	Succeeded int `json:"succeeded"`
 	Failed    int `json:"failed"`
 	Killed    int `json:"killed"`
+	// Skipped tasks never ran, since a stage before theirs failed.
+	Skipped int `json:"skipped"`
+}
+
+// Add changes every count.
+func (c *TaskCounts) Add(change TaskCounts) {
+	*c = TaskCounts{c.Total + change.Total, c.Waiting + change.Waiting, c.Running + change.Running,
+		c.Succeeded + change.Succeeded, c.Failed + change.Failed, c.Killed + change.Killed, c.Skipped + change.Skipped}
+}
+
+// StageState is how a stage stands.
+type StageState string
+
+// The states of a stage.
+const (
+	// StageBlocked waits for the stages before it.
+	StageBlocked   StageState = "BLOCKED"
+	StageRunning   StageState = "RUNNING"
+	StageSucceeded StageState = "SUCCEEDED"
+	StageFailed    StageState = "FAILED"
+	StageKilled    StageState = "KILLED"
+	StageSkipped   StageState = "SKIPPED"
+)
+
+// StageReport reports on one stage.
+type StageReport struct {
+	Name  string     `json:"name"`
+	After []string   `json:"after,omitempty"`
+	State StageState `json:"state"`
+	Tasks TaskCounts `json:"tasks"`
+	// Size is what each task asks for. The next two are the most that any used, and the mean while running.
+	Size            Resources `json:"size"`
+	PeakMemoryBytes int64     `json:"peak_memory_bytes,omitempty"`
+	MeanVCores      float64   `json:"mean_vcores,omitempty"`
+	// Outputs counts the runs that brought files back, and Kept those that left some on their nodes.
+	Outputs int `json:"outputs,omitempty"`
+	Kept    int `json:"kept,omitempty"`
 }
 
 // Done counts the tasks that will not run again.
-func (c TaskCounts) Done() int { return c.Succeeded + c.Failed + c.Killed }
+func (c TaskCounts) Done() int { return c.Succeeded + c.Failed + c.Killed + c.Skipped }
 
 // AppPage is a list of applications, newest first.
 type AppPage struct {
@@ -110,4 +156,45 @@ func (a *App) Why() string {
 		return a.Reason.Message
 	}
 	return a.Diagnostics
+}
+
+// Move asks for an application to go to another queue.
+type Move struct {
+	Queue string `json:"queue"`
+}
+
+// PriorityChange asks for another priority.
+type PriorityChange struct {
+	Priority Scalar `json:"priority"`
+}
+
+// StageIndex finds a stage by its name.
+func (a *App) StageIndex(name string) (int, error) {
+	var names []string
+	for i, stage := range a.Stages {
+		if names = append(names, stage.Name); stage.Name == name {
+			return i, nil
+		}
+	}
+	return 0, Invalid("stage", "%s has no stage %q%s", a.ID, name, Suggest(name, names))
+}
+
+// Rerun asks for an ended job to run again.
+type Rerun struct {
+	// Failed repeats only the tasks that failed or never ran.
+	Failed bool `json:"failed,omitempty"`
+	// These replace what the job had, in every stage.
+	Queue  string `json:"queue,omitempty"`
+	Memory Scalar `json:"memory,omitempty"`
+	Time   Scalar `json:"time,omitempty"`
+}
+
+// Apply makes the changes to a job.
+func (r Rerun) Apply(job *Job) error {
+	job.Queue = cmp.Or(r.Queue, job.Queue)
+	for i := range job.Stages {
+		stage := &job.Stages[i]
+		stage.Resources.Memory, stage.Time = cmp.Or(r.Memory, stage.Resources.Memory), cmp.Or(r.Time, stage.Time)
+	}
+	return job.Check()
 }

@@ -36,6 +36,9 @@ type Cluster struct {
 	MaxContainer      Resources `json:"max_container"`
 	Containers        int       `json:"containers"`
 	PendingContainers int       `json:"pending_containers"`
+	// Held is the room that is reserved, or being freed by preemption, for HeldContainers of those pending.
+	Held           Resources `json:"held"`
+	HeldContainers int       `json:"held_containers"`
 
 	// Apps counts the live applications, and those that ended since Started.
 	Apps  map[AppState]int  `json:"apps"`
@@ -50,25 +53,36 @@ const (
 	NodeRunning NodeState = "RUNNING"
 	// NodeSilent gets no new work, and keeps its containers until it is lost.
 	NodeSilent NodeState = "SILENT"
-	NodeLost   NodeState = "LOST"
+	// NodeUnhealthy and NodeDraining get no new work either. A draining node is NodeDrained once it runs nothing.
+	NodeUnhealthy NodeState = "UNHEALTHY"
+	NodeDraining  NodeState = "DRAINING"
+	NodeDrained   NodeState = "DRAINED"
+	NodeLost      NodeState = "LOST"
 	// NodeShutdown said goodbye.
 	NodeShutdown NodeState = "SHUTDOWN"
 )
 
 // NodeStates lists every state of a node.
-var NodeStates = []NodeState{NodeRunning, NodeSilent, NodeLost, NodeShutdown}
+var NodeStates = []NodeState{NodeRunning, NodeSilent, NodeUnhealthy, NodeDraining, NodeDrained, NodeLost, NodeShutdown}
 
 // Node reports on one worker.
 type Node struct {
 	// ID is host:port.
-	ID         string    `json:"id"`
-	Host       string    `json:"host"`
-	Address    string    `json:"address"`
-	Rack       string    `json:"rack"`
-	Version    string    `json:"version"`
-	State      NodeState `json:"state"`
-	Capacity   Resources `json:"capacity"`
-	Used       Resources `json:"used"`
+	ID      string    `json:"id"`
+	Host    string    `json:"host"`
+	Address string    `json:"address"`
+	Rack    string    `json:"rack"`
+	Label   string    `json:"label,omitempty"`
+	Version string    `json:"version"`
+	State   NodeState `json:"state"`
+	// Why says what keeps it from taking work.
+	Why string `json:"why,omitempty"`
+	// Limits says how it enforces containers' limits.
+	Limits   string    `json:"limits"`
+	Capacity Resources `json:"capacity"`
+	Used     Resources `json:"used"`
+	// Held is room that is kept for waiting containers.
+	Held       Resources `json:"held"`
 	Containers int       `json:"containers"`
 	LastBeat   time.Time `json:"last_heartbeat,omitzero"`
 }
@@ -78,68 +92,15 @@ type NodeList struct {
 	Nodes []Node `json:"nodes"`
 }
 
-// QueueState says whether a queue takes applications.
-type QueueState string
-
-// The states of a queue.
-const (
-	QueueRunning QueueState = "RUNNING"
-	// QueueDraining is no longer a leaf in the queue file, and lasts until its applications end.
-	QueueDraining QueueState = "DRAINING"
-)
-
-// Queue reports on one queue. Its amounts include those of the queues below it.
-type Queue struct {
-	Path  string     `json:"path"`
-	Depth int        `json:"depth"`
-	Leaf  bool       `json:"leaf"`
-	State QueueState `json:"state"`
-	// Dynamic queues are made on demand and removed when idle.
-	Dynamic bool    `json:"dynamic,omitempty"`
-	Order   string  `json:"order"`
-	Weight  float64 `json:"weight"`
-
-	Guarantee Resources `json:"guarantee"`
-	// Share is the queue's part of the cluster among the queues that are busy,
-	// and SteadyShare its part if all were.
-	Share       Resources `json:"share"`
-	SteadyShare Resources `json:"steady_share"`
-	Max         Resources `json:"max"`
-	Used        Resources `json:"used"`
-	Pending     Resources `json:"pending"`
-
-	// RunningApps have been admitted; WaitingApps are held back by a limit.
-	RunningApps    int  `json:"running_apps"`
-	WaitingApps    int  `json:"waiting_apps"`
-	MaxRunningApps *int `json:"max_running_apps,omitempty"`
-}
-
-// Name is the last part of the queue's path.
-func (q *Queue) Name() string { return q.Path[strings.LastIndexByte(q.Path, '.')+1:] }
-
-// QueueList is the queue tree, each parent before its children.
-type QueueList struct {
-	Total  Resources `json:"total"`
-	Queues []Queue   `json:"queues"`
-}
-
-// FullQueuePath adds "root." to a path that lacks it.
-func FullQueuePath(path string) string {
-	if path == "root" || strings.HasPrefix(path, "root.") {
-		return path
-	}
-	return "root." + path
-}
-
-// Note is an error or a warning about a line of a file. Line 0 means the whole file.
-type Note struct {
-	Line    int    `json:"line"`
-	Message string `json:"message"`
-}
-
-// Refresh answers a reload of the queue file.
-type Refresh struct {
-	File     string   `json:"file"`
-	Changes  []string `json:"changes"`
-	Warnings []Note   `json:"warnings"`
+// NodeChange is an admin's change to a node. It lasts through restarts. What is absent stays as it is.
+type NodeChange struct {
+	// Drain stops or resumes the placing of work. After Timeout, what still runs is run elsewhere.
+	Drain   *bool  `json:"drain,omitempty"`
+	Timeout Scalar `json:"timeout,omitempty"`
+	// These override what the node says of itself, until Reset.
+	Label  *string `json:"label,omitempty"`
+	Rack   *string `json:"rack,omitempty"`
+	Memory Scalar  `json:"memory,omitempty"`
+	VCores *int64  `json:"vcores,omitempty"`
+	Reset  bool    `json:"reset,omitempty"`
 }

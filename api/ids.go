@@ -37,6 +37,9 @@ func (id AppID) String() string {
 	return fmt.Sprintf("application_%d_%04d", id.Cluster, id.Seq)
 }
 
+// IsZero reports whether there is no id.
+func (id AppID) IsZero() bool { return id == AppID{} }
+
 // MarshalText implements encoding.TextMarshaler.
 func (id AppID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 

@@ -2,82 +2,87 @@ package api
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
 // Limits and defaults of a job.
 const (
+	// MaxTasks is for all stages together.
 	MaxTasks        = 10_000_000
+	MaxStages       = 1000
+	MaxGang         = 2000
 	MaxRetries      = 1000
 	DefaultMemoryMB = 2048
-	// maxArgumentBytes is the most that Linux passes as one argument or variable.
-	maxArgumentBytes = 128<<10 - 1
+	DefaultBackoff  = time.Second
+	// MaxArgumentBytes is the most that Linux passes as one argument or variable.
+	MaxArgumentBytes = 128<<10 - 1
 )
 
 // Job is an application that the ResourceManager drives itself, with no master.
 type Job struct {
-	Name     string  `json:"name,omitempty"`
-	Queue    string  `json:"queue,omitempty"`
-	Priority Scalar  `json:"priority,omitempty"`
-	Stages   []Stage `json:"stages"`
+	Name     string `json:"name,omitempty"`
+	Queue    string `json:"queue,omitempty"`
+	Priority Scalar `json:"priority,omitempty"`
+	// Files go to every stage that has no workdir.
+	Files  []File  `json:"files,omitempty"`
+	Stages []Stage `json:"stages"`
 }
 
 // Stage is a number of tasks that run the same command.
 type Stage struct {
-	Name    string  `json:"name,omitempty"`
-	Command Command `json:"command"`
+	Name string `json:"name,omitempty"`
+	// After names the stages that must succeed first.
+	After   List[string] `json:"after,omitempty"`
+	Command Command      `json:"command"`
 	// Tasks is 1 when absent.
-	Tasks     *int    `json:"tasks,omitempty"`
-	Resources Request `json:"resources,omitzero"`
-	// Retries is how often each task may fail and run again.
-	Retries int               `json:"retries,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
+	Tasks *int `json:"tasks,omitempty"`
+	// Each is an upload with a line for each task, which replaces {} in the command.
+	Each      *File             `json:"each,omitempty"`
+	Resources Request           `json:"resources,omitzero"`
+	Env       map[string]Scalar `json:"env,omitempty"`
 	// Workdir is a directory on the node. When absent each task gets a fresh one.
 	Workdir string `json:"workdir,omitempty"`
+	Files   []File `json:"files,omitempty"`
+	// Outputs holds patterns of the files that come back.
+	Outputs List[string] `json:"outputs,omitempty"`
+
+	// Retries is how often each task may fail and run again, after Backoff, which doubles each time.
+	Retries int    `json:"retries,omitempty"`
+	Backoff Scalar `json:"backoff,omitempty"`
+	// Time limits each run.
+	Time Scalar `json:"time,omitempty"`
+	// Parallel caps the tasks that run at once, and Tolerate is how many may fail without failing the stage.
+	Parallel int `json:"parallel,omitempty"`
+	Tolerate int `json:"tolerate,omitempty"`
+	// Gang starts all tasks together, and restarts them together.
+	Gang bool `json:"gang,omitempty"`
+
+	Prefer Places `json:"prefer,omitzero"`
+	// Exclude lists hosts and nodes that are never used, and Label is the one that nodes must have.
+	Exclude List[string] `json:"exclude,omitempty"`
+	Label   string       `json:"label,omitempty"`
+}
+
+// Places is where tasks would rather run.
+type Places struct {
+	Hosts List[string] `json:"hosts,omitempty"`
+	Racks List[string] `json:"racks,omitempty"`
 }
 
 // Request is the size of a container as a person writes it.
 type Request struct {
 	Memory Scalar `json:"memory,omitempty"`
 	VCores *int64 `json:"vcores,omitempty"`
-}
-
-// Scalar is a value that may be written as a string or a number. It is checked
-// after decoding, where a refusal can name its field.
-type Scalar string
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (s *Scalar) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' || string(data) == "null" {
-		return json.Unmarshal(data, (*string)(s))
-	}
-	*s = Scalar(data)
-	return nil
-}
-
-// Command is an argument list. In JSON it may also be one string, which runs in a shell.
-type Command []string
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (c *Command) UnmarshalJSON(data []byte) error {
-	if data[0] != '"' {
-		return json.Unmarshal(data, (*[]string)(c))
-	}
-	var script string
-	if err := json.Unmarshal(data, &script); err != nil {
-		return err
-	}
-	if strings.TrimSpace(script) != "" {
-		*c = Command{"/bin/sh", "-c", script}
-	}
-	return nil
+	GPUs   int64  `json:"gpus,omitempty"`
+	// Named holds the other resources that the cluster counts.
+	Named map[string]int64 `json:"named,omitempty"`
 }
 
 // Priority orders applications: higher goes first.
@@ -101,24 +106,78 @@ func ParsePriority(text string) (Priority, error) {
 	return Priority(number), nil
 }
 
+// StageField is how a refusal names a stage.
+func StageField(index int) string { return fmt.Sprintf("stages[%d]", index) }
+
 // Check refuses a job that no cluster could run.
 func (j *Job) Check() error {
 	_, priorityErr := ParsePriority(string(j.Priority))
-	if err := cmp.Or(CheckName("name", j.Name), CheckName("queue", j.Queue), priorityErr); err != nil {
+	if err := cmp.Or(CheckName("name", j.Name), CheckName("queue", j.Queue), priorityErr, checkFiles(j.Files)); err != nil {
 		return err
 	}
-	if len(j.Stages) != 1 {
-		return Invalid("stages", "has %s; a job takes exactly 1", Count(len(j.Stages), "stage"))
+	if len(j.Stages) < 1 || len(j.Stages) > MaxStages {
+		return Invalid("stages", "has %s; a job takes from 1 to %d", Count(len(j.Stages), "stage"), MaxStages)
 	}
-	return Within("stages[0]", j.Stages[0].check())
+	tasks := 0
+	for i := range j.Stages {
+		stage := &j.Stages[i]
+		if err := cmp.Or(stage.check(), checkFiles(slices.Concat(stage.Files, j.Files))); err != nil {
+			return Within(StageField(i), err)
+		}
+		if len(j.Files) > 0 && !slices.ContainsFunc(j.Stages, func(s Stage) bool { return s.Workdir == "" }) {
+			return Invalid("files", "go to a fresh directory, and every stage names a workdir")
+		}
+		tasks += stage.TaskCount()
+	}
+	if tasks > MaxTasks {
+		return Invalid("stages", "have %d tasks in all; the limit is %d", tasks, MaxTasks)
+	}
+	return j.checkGraph()
+}
+
+// checkGraph refuses a name that is repeated or unknown, and a cycle.
+func (j *Job) checkGraph() error {
+	indexes := map[string]int{}
+	for i, stage := range j.Stages {
+		if _, repeated := indexes[stage.Name]; repeated || stage.Name == "" && len(j.Stages) > 1 {
+			return Invalid(StageField(i)+".name", "is %q; each stage of a job needs a name of its own", stage.Name)
+		}
+		indexes[stage.Name] = i
+	}
+	cleared := map[string]bool{}
+	var visit func(trail []string) error
+	visit = func(trail []string) error {
+		name := trail[len(trail)-1]
+		field := StageField(indexes[name]) + ".after"
+		for _, parent := range j.Stages[indexes[name]].After {
+			if _, known := indexes[parent]; !known {
+				return Invalid(field, "there is no stage %q%s", parent, Suggest(parent, slices.Sorted(maps.Keys(indexes))))
+			} else if cleared[parent] {
+				continue
+			} else if i := slices.Index(trail, parent); i >= 0 {
+				return Invalid(field, "makes a cycle: %s", strings.Join(append(trail[i:], parent), " after "))
+			} else if err := visit(append(trail, parent)); err != nil {
+				return err
+			}
+		}
+		cleared[name] = true
+		return nil
+	}
+	for _, stage := range j.Stages {
+		if err := visit([]string{stage.Name}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Title is the job's name, or else its program's. Arguments may be secret, so they stay out.
 func (j *Job) Title() string {
-	for _, name := range []string{j.Name, j.Stages[0].Name, path.Base(j.Stages[0].Command[0])} {
-		if name != "" && CheckName("", name) == nil {
-			return name
-		}
+	if j.Name != "" {
+		return j.Name
+	}
+	if name := cmp.Or(j.Stages[0].Name, path.Base(j.Stages[0].Command[0])); CheckName("", name) == nil {
+		return name
 	}
 	return "job"
 }
@@ -139,12 +198,32 @@ func (s *Stage) check() error {
 		return Invalid("tasks", "is %d; it must be from 1 to %d", s.TaskCount(), MaxTasks)
 	case s.Retries < 0 || s.Retries > MaxRetries:
 		return Invalid("retries", "is %d; it must be from 0 to %d", s.Retries, MaxRetries)
+	case s.Parallel < 0:
+		return Invalid("parallel", "is %d; it must be 1 or more", s.Parallel)
+	case s.Tolerate < 0:
+		return Invalid("tolerate", "is %d; it must be 0 or more", s.Tolerate)
+	case s.Gang && (s.TaskCount() > MaxGang || s.Tolerate > 0 || s.Parallel > 0):
+		return Invalid("gang", "runs all its tasks together: at most %d, with neither parallel nor tolerate", MaxGang)
 	case s.Workdir != "" && !path.IsAbs(s.Workdir):
 		return Invalid("workdir", "%q must be an absolute path", s.Workdir)
+	case s.Workdir != "" && len(s.Files) > 0:
+		return Invalid("files", "go to a fresh directory, and this stage names a workdir")
+	case strings.ContainsAny(s.Name, "/,"):
+		return Invalid("name", "%q holds a slash or a comma", s.Name)
 	}
 	_, sizeErr := s.Resources.Size()
-	return cmp.Or(Within("resources", sizeErr), CheckName("name", s.Name), checkArgument("workdir", s.Workdir),
-		s.Command.check(), checkEnv(s.Env))
+	_, backoffErr := s.Backoff.Duration("backoff", 0)
+	_, timeErr := s.Time.Duration("time", 0)
+	return cmp.Or(Within("resources", sizeErr), backoffErr, timeErr, CheckName("name", s.Name), CheckName("label", s.Label),
+		checkArgument("workdir", s.Workdir), s.Command.check(), checkEnv(s.Env), s.checkEach(), checkOutputs(s.Outputs), s.checkPlaces())
+}
+
+func (s *Stage) checkPlaces() error {
+	const mostPlaces = 1000
+	if places := len(s.Prefer.Hosts) + len(s.Prefer.Racks) + len(s.Exclude); places > mostPlaces {
+		return Invalid("prefer", "names %d places with exclude; the limit is %d", places, mostPlaces)
+	}
+	return nil
 }
 
 func (c Command) check() error {
@@ -156,12 +235,12 @@ func (c Command) check() error {
 	return nil
 }
 
-func checkEnv(env map[string]string) error {
+func checkEnv(env map[string]Scalar) error {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if name == "" || strings.Contains(name, "=") {
 			return Invalid("env", "%q is not a variable name", name)
 		}
-		if err := checkArgument("env."+name, name+"="+env[name]); err != nil {
+		if err := checkArgument("env."+name, name+"="+string(env[name])); err != nil {
 			return err
 		}
 	}
@@ -169,14 +248,13 @@ func checkEnv(env map[string]string) error {
 }
 
 func checkArgument(field, text string) error {
-	if strings.ContainsRune(text, 0) {
+	switch {
+	case strings.ContainsRune(text, 0):
 		return Invalid(field, "holds a NUL byte, which no process can receive")
-	}
-	if !utf8.ValidString(text) {
+	case !utf8.ValidString(text):
 		return Invalid(field, "is not valid UTF-8, so it cannot be sent unchanged")
-	}
-	if len(text) > maxArgumentBytes {
-		return Invalid(field, "is %d bytes long; the limit is %d", len(text), maxArgumentBytes)
+	case len(text) > MaxArgumentBytes:
+		return Invalid(field, "is %d bytes long; the limit is %d", len(text), MaxArgumentBytes)
 	}
 	return nil
 }
@@ -196,6 +274,18 @@ func (r Request) Size() (Resources, error) {
 	}
 	if size.VCores < 1 || size.VCores > MaxAmount {
 		return size, Invalid("vcores", "is %d; it must be from 1 to %d", size.VCores, MaxAmount)
+	}
+	named := map[string]int64{GPUs: r.GPUs}
+	for name, amount := range r.Named {
+		named[ResourceName(name)] += amount
+	}
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		if named[name] < 0 || named[name] > MaxAmount {
+			return size, Invalid(name, "is %d; it must be from 0 to %d", named[name], MaxAmount)
+		}
+	}
+	if maps.DeleteFunc(named, func(_ string, amount int64) bool { return amount == 0 }); len(named) > 0 {
+		size.Named = named
 	}
 	return size, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -71,16 +72,21 @@ func explainJSON(err error, text []byte, target reflect.Type) error {
 	}
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		field := strings.Trim(quoted, `"`)
-		known := fieldNames(target)
-		if suggestion := Suggest(field, known); !strings.HasSuffix(suggestion, " "+field+"?") {
-			return Invalid(field, "unknown field%s", suggestion)
-		}
-		return Invalid(field, "this field belongs at another level")
+		return Invalid(field, "%s", ExplainUnknown(field, target))
 	}
 	if errors.Is(err, io.EOF) {
 		return Invalid("body", "is empty; send JSON")
 	}
 	return Invalid("body", "malformed JSON: %v", err)
+}
+
+// ExplainUnknown says what may be meant by a field that a document of the target type cannot have there.
+func ExplainUnknown(field string, target reflect.Type) string {
+	known := fieldNames(target)
+	if slices.Contains(known, field) {
+		return "this field belongs at another level"
+	}
+	return "unknown field" + Suggest(field, known)
 }
 
 func describeType(t reflect.Type) string {
@@ -108,7 +114,10 @@ func fieldNames(t reflect.Type) (names []string) {
 	case reflect.Struct:
 		for field := range t.Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-				names = append(append(names, name), fieldNames(field.Type)...)
+				names = append(names, name)
+			}
+			if field.Anonymous || field.Tag.Get("json") != "" {
+				names = append(names, fieldNames(field.Type)...)
 			}
 		}
 	}

@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // ReasonCode is the stable name of a cause for waiting.
 type ReasonCode string
 
@@ -12,7 +14,16 @@ const (
 	ReasonNoNodes       ReasonCode = "no_nodes"
 	ReasonTooBig        ReasonCode = "too_big"
 	ReasonNoRoom        ReasonCode = "no_room"
-	ReasonStopping      ReasonCode = "stopping"
+	ReasonMasterLimit   ReasonCode = "master_limit"
+	ReasonReserved      ReasonCode = "reserved"
+	ReasonPreempting    ReasonCode = "preempting"
+	ReasonLocality      ReasonCode = "locality"
+	ReasonBackoff       ReasonCode = "backoff"
+	ReasonParallelLimit ReasonCode = "parallel_limit"
+	ReasonSilentNode    ReasonCode = "silent_node"
+	// ReasonQueueFull refuses an application, and so never makes one wait.
+	ReasonQueueFull ReasonCode = "queue_full"
+	ReasonStopping  ReasonCode = "stopping"
 )
 
 // Reason says why an application waits.
@@ -31,6 +42,25 @@ type Reason struct {
 	Ask   *Resources `json:"ask,omitempty"`
 	Used  *Resources `json:"used,omitempty"`
 	Limit *Resources `json:"limit,omitempty"`
+	// PreemptionDue is when the queue may take from others, if it is short of what it is owed.
+	PreemptionDue time.Time `json:"preemption_due,omitzero"`
 	// WaitingHelps is false when only a change to the cluster or its settings can.
 	WaitingHelps bool `json:"waiting_helps"`
+}
+
+// NodeFit counts the nodes that stand alike towards a waiting container.
+type NodeFit struct {
+	// Cause completes "the node …".
+	Cause string `json:"cause"`
+	Nodes int    `json:"nodes"`
+}
+
+// Why is all that bears on an application's waiting or ending.
+type Why struct {
+	App App `json:"app"`
+	// Nodes and Queues, from the leaf up, are there while it waits.
+	Nodes  []NodeFit `json:"nodes,omitempty"`
+	Queues []Queue   `json:"queues,omitempty"`
+	// Runs lists the first that failed, were preempted or were lost.
+	Runs []Run `json:"runs,omitempty"`
 }

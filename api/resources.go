@@ -18,6 +18,20 @@ type Resources struct {
 	Named map[string]int64 `json:"named,omitempty"`
 }
 
+// MaxNamedResources is how many named resources a cluster can count.
+const MaxNamedResources = 2
+
+// GPUs is the name of the resource that --gpus asks for.
+const GPUs = "gpus"
+
+// ResourceName turns YARN's name of a resource into Heddle's.
+func ResourceName(name string) string {
+	if name == "yarn.io/gpu" || name == "gpu" {
+		return GPUs
+	}
+	return name
+}
+
 // Unlimited stands for "no limit" in any one amount.
 const Unlimited = int64(1) << 60
 
@@ -79,6 +93,9 @@ func ParseSize(text string) (Memory, error) {
 	}
 	return size, nil
 }
+
+// Bytes converts the size.
+func (m Memory) Bytes() int64 { return int64(m) << 20 }
 
 // String rounds for display.
 func (m Memory) String() string {

@@ -13,14 +13,24 @@ const (
 	RunKilled    RunState = "KILLED"
 	// RunLost means that its node or keeper went away. It uses no retry.
 	RunLost RunState = "LOST"
+	// RunPreempted uses no retry either.
+	RunPreempted RunState = "PREEMPTED"
 )
 
 // RunStates lists every state of a run.
-var RunStates = []string{string(RunRunning), string(RunSucceeded), string(RunFailed), string(RunKilled), string(RunLost)}
+var RunStates = []string{string(RunRunning), string(RunSucceeded), string(RunFailed), string(RunKilled), string(RunLost), string(RunPreempted)}
+
+// YARN's exit statuses for the endings that are not a process's own.
+const (
+	StatusLost       = -100
+	StatusPreempted  = -102
+	StatusOverMemory = -104
+)
 
 // Run is one try of one task, in one container.
 type Run struct {
-	Task int `json:"task"`
+	Stage string `json:"stage,omitempty"`
+	Task  int    `json:"task"`
 	// Try counts the task's runs from 1.
 	Try       int       `json:"try"`
 	Container string    `json:"container"`
@@ -30,9 +40,17 @@ type Run struct {
 	Finished  time.Time `json:"finished,omitzero"`
 	ExitCode  int       `json:"exit_code"`
 	Message   string    `json:"message,omitempty"`
+
+	PeakMemoryBytes int64   `json:"peak_memory_bytes,omitempty"`
+	CPUSeconds      float64 `json:"cpu_seconds,omitempty"`
+	// Kept is the directory on the node where it left files.
+	Kept string `json:"kept,omitempty"`
+	// Item and StderrTail are those of a failed run, for callers who may read its logs.
+	Item       string `json:"item,omitempty"`
+	StderrTail string `json:"stderr_tail,omitempty"`
 }
 
-// RunPage is a list of runs, by task and try.
+// RunPage is a list of runs, by stage, task and try.
 type RunPage struct {
 	Runs []Run `json:"runs"`
 	// Total counts all that matched, listed or not.
@@ -50,6 +68,7 @@ const (
 
 // LogChunk is one line of a log response: a piece of a run's output.
 type LogChunk struct {
+	Stage  string `json:"stage,omitempty"`
 	Task   int    `json:"task"`
 	Try    int    `json:"try"`
 	Stream Stream `json:"stream"`
@@ -57,6 +76,8 @@ type LogChunk struct {
 	Data   []byte `json:"data,omitempty"`
 	// Last marks the end of this run's stream.
 	Last bool `json:"last,omitempty"`
+	// Dropped counts the bytes before Offset that are no longer kept.
+	Dropped int64 `json:"dropped,omitempty"`
 	// Problem says why the rest of the stream cannot be read.
 	Problem string `json:"problem,omitempty"`
 }
@@ -65,8 +86,21 @@ type LogChunk struct {
 type LogFilter struct {
 	// Follow keeps the response open until the application ends.
 	Follow bool
-	// Task selects one task's output.
-	Task *int
+	// Stage and Task select the output of one stage, and of the tasks with one index.
+	Stage string
+	Task  *int
 	// Stream selects one stream. Empty means both.
 	Stream Stream
+}
+
+// RunFilter selects runs. A zero field selects all.
+type RunFilter struct {
+	States []RunState
+	Stage  string
+	Task   *int
+	// Kept selects those that left files on their nodes.
+	Kept bool
+	// Remarked selects those that have a message.
+	Remarked bool
+	Limit    int
 }

@@ -18,16 +18,23 @@ func Count[N int | int64](n N, noun string) string {
 
 // Suggest returns "; did you mean X?" for the known word that is nearest to a
 // mistyped one, or nothing when none is near.
-func Suggest(word string, known []string) string {
+func Suggest(word string, known []string) string { return suggest(word, known, max(2, len(word)/3)) }
+
+// SuggestClosely is Suggest for words that are long and much alike, where only a slip of two letters counts.
+func SuggestClosely(word string, known []string) string { return suggest(word, known, 2) }
+
+func suggest(word string, known []string, furthest int) string {
 	const longestWord = 256
 	if len(word) > longestWord {
 		return ""
 	}
-	best, bestDistance := "", max(2, len(word)/3)+1
+	best, bestDistance := "", furthest+1
 	for _, candidate := range known {
-		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		distance := max(len(word)-len(candidate), len(candidate)-len(word))
 		if strings.HasSuffix(candidate, "."+word) {
 			distance = 1
+		} else if distance < bestDistance {
+			distance = levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
 		}
 		if distance < bestDistance {
 			best, bestDistance = candidate, distance

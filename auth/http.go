@@ -19,6 +19,8 @@ type (
 type Guard struct {
 	// Admit may refuse an account outright.
 	Admit func(*Peer) error
+	// Groups gives some users other groups than the operating system does.
+	Groups map[string][]string
 	// Refuse writes a refusal in the form that the request's API uses.
 	Refuse func(http.ResponseWriter, *http.Request, error)
 }
@@ -64,7 +66,11 @@ func (g Guard) check(r *http.Request, crossOrigin *http.CrossOriginProtection) (
 			return Caller{}, err
 		}
 	}
-	return peer.Caller().ActAs(r.URL.Query().Get("user.name"))
+	caller, err := peer.Caller().ActAs(r.URL.Query().Get("user.name"))
+	if groups, mapped := g.Groups[caller.User]; mapped {
+		caller.Groups = groups
+	}
+	return caller, err
 }
 
 // From returns the caller of a request that passed a Guard. For any other, it is nobody.

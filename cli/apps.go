@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -39,13 +38,16 @@ func appsCommand() *cobra.Command {
 		if s.asJSON {
 			return PrintJSON(list)
 		}
-		printApps(list)
+		printApps(list, filter.User+filter.Queue != "" || filter.States != nil)
 		return nil
 	})
 }
 
-func printApps(list api.AppPage) {
-	if len(list.Apps) == 0 {
+func printApps(list api.AppPage, filtered bool) {
+	if len(list.Apps) == 0 && filtered {
+		fmt.Println("No application matches.")
+		return
+	} else if len(list.Apps) == 0 {
 		fmt.Println("No applications. Start one with: heddle run -- hostname")
 		return
 	}
@@ -58,61 +60,4 @@ func printApps(list api.AppPage) {
 	if list.Next != 0 {
 		notef("there are more; raise --limit to see them")
 	}
-}
-
-func statusCommand() *cobra.Command {
-	const runsShown = 10
-	return appCommand(&cobra.Command{
-		Use:   "status APP",
-		Short: "Show how an application stands, and why it waits or failed",
-	}, func(ctx context.Context, s *session, id api.AppID) error {
-		app, err := s.App(ctx, id, 0)
-		if err != nil {
-			return err
-		}
-		if s.asJSON {
-			return PrintJSON(app)
-		}
-		printStatus(&app)
-		for _, state := range []api.RunState{api.RunFailed, api.RunLost, api.RunRunning} {
-			runs, err := s.Runs(ctx, id, state, runsShown)
-			if err != nil {
-				return err
-			}
-			printRuns(runs, state)
-		}
-		return nil
-	})
-}
-
-func printStatus(app *api.App) {
-	t := app.Tasks
-	rows := [][]string{
-		{"ID", app.ID.String()}, {"Name", app.Name}, {"User", app.User}, {"Queue", app.Queue},
-		{"Priority", fmt.Sprint(app.Priority)}, {"State", string(app.State)},
-		{"Submitted", app.Submitted.Local().Format(time.DateTime)}, {"Elapsed", brief(app.Elapsed(time.Now()))},
-		{"Tasks", fmt.Sprintf("%d of %d succeeded, %d running, %d waiting, %d failed, %d killed",
-			t.Succeeded, t.Total, t.Running, t.Waiting, t.Failed, t.Killed)},
-		{"Each task", app.Size.String()},
-	}
-	if why := app.Why(); why != "" {
-		rows = append(rows, []string{"Why", why})
-	}
-	PrintTable(nil, rows)
-}
-
-func printRuns(page api.RunPage, state api.RunState) {
-	if page.Total == 0 {
-		return
-	}
-	fmt.Printf("\nRuns %s (%d of %d):\n", strings.ToLower(string(state)), len(page.Runs), page.Total)
-	var rows [][]string
-	for _, run := range page.Runs {
-		status, took := "-", time.Since(run.Started)
-		if run.State != api.RunRunning {
-			status, took = strconv.Itoa(run.ExitCode), run.Finished.Sub(run.Started)
-		}
-		rows = append(rows, []string{strconv.Itoa(run.Task), strconv.Itoa(run.Try), run.Node, brief(took), status, run.Message})
-	}
-	PrintTable([]string{"TASK", "TRY", "NODE", "TIME", "STATUS", "MESSAGE"}, rows)
 }

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,7 +27,7 @@ func queuesCommand() *cobra.Command {
 		if s.asJSON {
 			return PrintJSON(list)
 		}
-		printQueues(list)
+		PrintQueues(list)
 		cluster, err := s.Cluster(ctx)
 		if cluster.QueueFileError != "" {
 			notef("the queue file on disk is not in force: %s", cluster.QueueFileError)
@@ -33,7 +36,8 @@ func queuesCommand() *cobra.Command {
 	})
 }
 
-func printQueues(list api.QueueList) {
+// PrintQueues draws the queue tree.
+func PrintQueues(list api.QueueList) {
 	var rows [][]string
 	for _, q := range list.Queues {
 		name, apps := strings.Repeat("  ", q.Depth)+q.Name(), strconv.Itoa(q.RunningApps)
@@ -66,12 +70,25 @@ func nodesCommand() *cobra.Command {
 			fmt.Println("No nodes. Start one with: heddle-nodemanager --rm", s.Address())
 			return nil
 		}
-		var rows [][]string
-		for _, n := range list.Nodes {
-			rows = append(rows, []string{n.ID, string(n.State), n.Rack, strconv.Itoa(n.Containers),
-				fmt.Sprintf("%s / %s", api.Memory(n.Used.MemoryMB), api.Memory(n.Capacity.MemoryMB)), fmt.Sprintf("%d / %d", n.Used.VCores, n.Capacity.VCores)})
-		}
-		PrintTable([]string{"NODE", "STATE", "RACK", "CONTAINERS", "MEMORY", "VCORES"}, rows)
+		printNodes(list.Nodes)
 		return nil
 	})
+}
+
+func printNodes(nodes []api.Node) {
+	var rows [][]string
+	for _, n := range nodes {
+		var others []string
+		for _, name := range slices.Sorted(maps.Keys(n.Capacity.Named)) {
+			others = append(others, fmt.Sprintf("%d / %d %s", n.Used.Named[name], n.Capacity.Named[name], name))
+		}
+		why := n.Why
+		if n.Held.MemoryMB > 0 {
+			why = n.Held.String() + " is kept for waiting containers"
+		}
+		rows = append(rows, []string{n.ID, string(n.State), n.Rack, cmp.Or(n.Label, "-"), strconv.Itoa(n.Containers),
+			fmt.Sprintf("%s / %s", api.Memory(n.Used.MemoryMB), api.Memory(n.Capacity.MemoryMB)), fmt.Sprintf("%d / %d", n.Used.VCores, n.Capacity.VCores),
+			cmp.Or(strings.Join(others, ", "), "-"), n.Limits, why})
+	}
+	PrintTable([]string{"NODE", "STATE", "RACK", "LABEL", "CONTAINERS", "MEMORY", "VCORES", "OTHER", "LIMITS", ""}, rows)
 }

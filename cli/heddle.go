@@ -10,6 +10,7 @@ func Heddle() *cobra.Command {
 		Example: `  heddle dev                     # a whole cluster on this machine
   heddle run -n 4 -- hostname    # in another terminal`,
 	}
-	root.AddCommand(runCommand(), appsCommand(), statusCommand(), waitCommand(), logsCommand(), killCommand(), queuesCommand(), nodesCommand())
+	root.AddCommand(runCommand(), submitCommand(), rerunCommand(), appsCommand(), statusCommand(), whyCommand(), waitCommand(), logsCommand(), getCommand(),
+		killCommand(), moveCommand(), priorityCommand(), queuesCommand(), nodesCommand())
 	return root
 }

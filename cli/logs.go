@@ -2,10 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"io"
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,7 @@ func logsCommand() *cobra.Command {
 		Long:  "Show an application's output, task by task. What tasks wrote to stderr goes to stderr.",
 	}
 	command.Flags().BoolVarP(&filter.Follow, "follow", "f", false, "go on until the application ends")
+	command.Flags().StringVar(&filter.Stage, "stage", "", "show only the `stage` with this name")
 	command.Flags().IntVar(&task, "task", 0, "show only the task with this `index`")
 	command.Flags().BoolVar(&onlyStderr, "stderr", false, "show only stderr, on standard output")
 	return appCommand(command, func(ctx context.Context, s *session, id api.AppID) error {
@@ -36,17 +39,16 @@ func logsCommand() *cobra.Command {
 			encoder := json.NewEncoder(os.Stdout)
 			return s.Logs(ctx, id, filter, func(chunk api.LogChunk) error { return encoder.Encode(chunk) })
 		}
-		printer := newLogPrinter(app.Tasks.Total > 1 && filter.Task == nil)
+		printer := newLogPrinter()
+		printer.wholeLines = app.Tasks.Total > 1 && filter.Follow
 		if onlyStderr {
 			filter.Stream, printer.stderr = api.Stderr, os.Stdout
 		}
 		if app.State == api.StateAccepted && app.Reason != nil {
 			notef("%s has not started: %s", app.ID, app.Reason.Message)
 		}
-		if err := s.copyLogs(ctx, id, filter, printer); err != nil || !printer.incomplete {
-			return err
-		}
-		return exitStatus(exitFailed)
+		err = s.copyLogs(ctx, id, filter, printer)
+		return cmp.Or(err, FailedIf(printer.unreadable))
 	})
 }
 
@@ -59,26 +61,33 @@ func (s *session) copyLogs(ctx context.Context, id api.AppID, filter api.LogFilt
 const longestHeldLine = 1 << 20
 
 type streamID struct {
+	stage     string
 	task, try int
 	name      api.Stream
 }
 
 // logPrinter writes chunks as the bytes that they are, each once, even when a response starts over.
 type logPrinter struct {
-	stdout, stderr io.Writer
+	stdout, stderr *os.File
 	// wholeLines keeps the lines of different tasks from mixing.
 	wholeLines bool
 	printed    map[streamID]int64
 	held       map[streamID][]byte
-	incomplete bool
+	// dropped and unreadable say that some output is missing: to the size cap, or for another cause.
+	dropped, unreadable bool
 }
 
-func newLogPrinter(wholeLines bool) *logPrinter {
-	return &logPrinter{stdout: os.Stdout, stderr: os.Stderr, wholeLines: wholeLines, printed: map[streamID]int64{}, held: map[streamID][]byte{}}
+func newLogPrinter() *logPrinter {
+	return &logPrinter{stdout: os.Stdout, stderr: os.Stderr, printed: map[streamID]int64{}, held: map[streamID][]byte{}}
 }
 
 func (p *logPrinter) print(chunk api.LogChunk) error {
-	id := streamID{chunk.Task, chunk.Try, chunk.Stream}
+	id := streamID{chunk.Stage, chunk.Task, chunk.Try, chunk.Stream}
+	whose := strings.TrimSpace(fmt.Sprintf("the %s of task %d %s", chunk.Stream, chunk.Task, chunk.Stage))
+	if missed := chunk.Offset - p.printed[id]; chunk.Dropped > 0 && missed > 0 {
+		p.dropped = true
+		notef("%d bytes of %s are no longer kept (node.log-cap)", missed, whose)
+	}
 	seen := min(max(0, p.printed[id]-chunk.Offset), int64(len(chunk.Data)))
 	p.printed[id] = max(p.printed[id], chunk.Offset+int64(len(chunk.Data)))
 	data := p.held[id]
@@ -89,22 +98,17 @@ func (p *logPrinter) print(chunk api.LogChunk) error {
 	}
 	err := p.write(id, data)
 	if chunk.Problem != "" {
-		p.incomplete = true
-		notef("the %s of task %d is incomplete: %s", chunk.Stream, chunk.Task, chunk.Problem)
+		p.unreadable = true
+		notef("%s is incomplete: %s", whose, chunk.Problem)
 	}
 	return err
 }
 
 func (p *logPrinter) write(id streamID, data []byte) error {
-	if len(data) == 0 {
-		return nil
-	}
-	out := p.stdout
 	if id.name == api.Stderr {
-		out = p.stderr
+		return screen.write(p.stderr, data)
 	}
-	_, err := out.Write(data)
-	return err
+	return screen.write(p.stdout, data)
 }
 
 func (p *logPrinter) flush() {

@@ -14,15 +14,22 @@ import (
 
 // Exit statuses. "heddle run" also passes on a task's own.
 const (
-	exitFailed      = 1
-	exitUsage       = 2
-	exitInterrupted = 130
+	exitFailed = 1
+	exitUsage  = 2
 )
 
 // exitStatus ends a command that has already said all there is to say.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// FailedIf returns an error that only sets the exit status, if the condition holds.
+func FailedIf(failed bool) error {
+	if failed {
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
 
 // usageError is wrong usage that a command finds only once it runs.
 type usageError struct{ error }
@@ -48,7 +55,7 @@ func Main(root *cobra.Command, args []string) int {
 		_ = PrintJSON(api.ErrorBody{Error: api.AsError(err)})
 	}
 	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-		fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), plain(strings.TrimSpace(line)))
+		fmt.Fprintf(os.Stderr, "%s: %s\n", root.Name(), Plain(strings.TrimSpace(line)))
 	}
 	if _, usage := errors.AsType[usageError](err); usage || !started {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())

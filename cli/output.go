@@ -34,7 +34,7 @@ func PrintTable(header []string, rows [][]string) {
 	writer.SuppressTrailingSpaces()
 	toRow := func(cells []string) (row table.Row) {
 		for _, cell := range cells {
-			row = append(row, plain(cell))
+			row = append(row, Plain(cell))
 		}
 		return row
 	}
@@ -47,8 +47,8 @@ func PrintTable(header []string, rows [][]string) {
 	fmt.Println(writer.Render())
 }
 
-// plain escapes what a terminal would obey, so that users' text stays text.
-func plain(s string) string {
+// Plain escapes what a terminal would obey, so that users' text stays text.
+func Plain(s string) string {
 	var out strings.Builder
 	for _, r := range s {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
@@ -62,7 +62,7 @@ func plain(s string) string {
 
 // notef tells the user something on standard error, apart from a task's own output.
 func notef(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "heddle:", plain(fmt.Sprintf(format, args...)))
+	_ = screen.write(os.Stderr, []byte("heddle: "+Plain(fmt.Sprintf(format, args...))+"\n")) // there is nowhere else to say it
 }
 
 // IsTerminal reports whether a person is likely to be watching the file.

@@ -16,7 +16,7 @@ import (
 // RMAdmin runs the rmadmin program, and returns its exit status.
 func RMAdmin(args []string) int {
 	root := &cobra.Command{Use: "rmadmin", Short: "Administer a Heddle ResourceManager"}
-	root.AddCommand(refreshQueuesCommand())
+	root.AddCommand(refreshQueuesCommand(), refreshNodesCommand(), drainCommand(), undrainCommand(), setNodeCommand())
 	// YARN spells each command with a leading dash.
 	args = slices.Clone(args)
 	for i, arg := range args {
@@ -29,30 +29,70 @@ func RMAdmin(args []string) int {
 }
 
 func refreshQueuesCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
+	var dryRun bool
+	command := &cobra.Command{
 		Use:   "refreshQueues",
 		Short: "Read the queue file again now",
 		Long:  "Read the queue file again now, and print what changed. A bad file changes nothing.",
 		Args:  cobra.NoArgs,
-	}, func(ctx context.Context, s *session, _ []string) error {
-		refresh, err := s.RefreshQueues(ctx)
-		if err != nil {
+	}
+	var candidate string
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "change nothing, and show how shares and applications would be affected")
+	command.Flags().StringVar(&candidate, "file", "", "with --dry-run, try this `file` in place of the one that the ResourceManager reads")
+	return clientCommand(command, func(ctx context.Context, s *session, _ []string) error {
+		refresh, err := s.refreshQueues(ctx, dryRun, candidate)
+		switch {
+		case err != nil:
 			return err
-		}
-		if s.asJSON {
+		case s.asJSON:
 			return PrintJSON(refresh)
-		}
-		if refresh.File == "" {
+		case refresh.File == "":
 			fmt.Println("The scheduler reads no queue file, so there is nothing to refresh.")
-			return nil
-		}
-		for _, warning := range refresh.Warnings {
-			fmt.Fprintln(os.Stderr, "warning:", plain(markup.Locate(refresh.File, warning)))
-		}
-		fmt.Printf("Read %s: %s.\n", plain(refresh.File), api.Count(len(refresh.Changes), "change"))
-		for _, change := range refresh.Changes {
-			fmt.Println(" ", plain(change))
+		default:
+			printRefresh(&refresh)
 		}
 		return nil
 	})
+}
+
+func (s *session) refreshQueues(ctx context.Context, dryRun bool, candidate string) (api.Refresh, error) {
+	if candidate == "" {
+		return s.RefreshQueues(ctx, dryRun)
+	} else if !dryRun {
+		return api.Refresh{}, Usagef("--file goes with --dry-run")
+	}
+	content, err := markup.ReadFile(candidate)
+	if err != nil {
+		return api.Refresh{}, err
+	}
+	return s.TryQueues(ctx, candidate, content)
+}
+
+func printRefresh(refresh *api.Refresh) {
+	for _, warning := range refresh.Warnings {
+		fmt.Fprintln(os.Stderr, "warning:", Plain(markup.Locate(refresh.File, warning)))
+	}
+	fmt.Printf("Read %s: %s.\n", Plain(refresh.File), api.Count(len(refresh.Changes), "change"))
+	for _, change := range refresh.Changes {
+		fmt.Println(" ", Plain(change))
+	}
+	if !refresh.DryRun {
+		return
+	}
+	var shares, apps [][]string
+	for _, share := range refresh.Shares {
+		shares = append(shares, []string{share.Queue, amountOrDash(share.Used), amountOrDash(share.Before), amountOrDash(share.After)})
+	}
+	for _, app := range refresh.Apps {
+		apps = append(apps, []string{app.ID.String(), app.User, app.Effect})
+	}
+	if fmt.Println(); shares != nil {
+		PrintTable([]string{"QUEUE", "USED", "SHARE NOW", "SHARE THEN"}, shares)
+		fmt.Println()
+	}
+	if apps != nil {
+		PrintTable([]string{"APPLICATION", "USER", "EFFECT"}, apps)
+		fmt.Println()
+	}
+	fmt.Printf("This was a dry run: %s and %s would be affected.\n", api.Count(len(shares), "share"), api.Count(len(apps), "application"))
 }

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
-	"os/signal"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,11 +17,13 @@ import (
 var callerVariables = []string{"PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}
 
 type runFlags struct {
-	name, queue, priority, memory string
-	tasks, retries                int
-	vcores                        int64
-	env                           []string
-	detach                        bool
+	job            api.Job
+	stage          api.Stage
+	tasks          int
+	vcores         int64
+	env            []string
+	each           string
+	upload, detach bool
 }
 
 func runCommand() *cobra.Command {
@@ -33,64 +35,83 @@ func runCommand() *cobra.Command {
 Its output is shown as it comes, and heddle exits as the command did.
 Each task finds its number in HEDDLE_TASK_INDEX. Ctrl-C kills the job.`,
 		Example: `  heddle run -- hostname
-  heddle run -n 100 --memory 512MiB -- sh -c 'echo task $HEDDLE_TASK_INDEX'`,
+  heddle run -n 100 --memory 512MiB -- sh -c 'echo task $HEDDLE_TASK_INDEX'
+  heddle run --each inputs.txt --upload -- python3 convert.py {}`,
 	}
 	flags := command.Flags()
 	flags.SetInterspersed(false)
-	flags.StringVar(&f.name, "name", "", "the job's `name` (default: the program's)")
-	flags.StringVarP(&f.queue, "queue", "q", "", "the `queue` to run in (default: the scheduler chooses)")
+	flags.StringVar(&f.job.Name, "name", "", "the job's `name` (default: the program's)")
+	flags.StringVarP(&f.job.Queue, "queue", "q", "", "the `queue` to run in (default: the scheduler chooses)")
+	flags.StringVar((*string)(&f.job.Priority), "priority", "", "a `number`, or VERY_LOW, LOW, NORMAL, HIGH or VERY_HIGH")
 	flags.IntVarP(&f.tasks, "tasks", "n", 1, "run this `number` of tasks")
-	flags.StringVar(&f.memory, "memory", "2GiB", "the `size` of each task's memory")
+	flags.StringVar(&f.each, "each", "", "run a task for each line of this `file`, which replaces {}; - is standard input")
+	flags.StringVar((*string)(&f.stage.Resources.Memory), "memory", "2GiB", "the `size` of each task's memory")
 	flags.Int64Var(&f.vcores, "vcores", 1, "the `number` of cores for each task")
-	flags.StringVar(&f.priority, "priority", "", "a `number`, or VERY_LOW, LOW, NORMAL, HIGH or VERY_HIGH")
-	flags.IntVar(&f.retries, "retries", 0, "run a task that fails again up to this `number` of times")
+	flags.Int64Var(&f.stage.Resources.GPUs, "gpus", 0, "the `number` of GPUs for each task")
+	flags.IntVar(&f.stage.Retries, "retries", 0, "run a task that fails again up to this `number` of times")
+	flags.StringVar((*string)(&f.stage.Time), "time", "", "stop a task after this `time`, such as 30m")
+	flags.IntVar(&f.stage.Parallel, "parallel", 0, "run at most this `number` of tasks at once")
+	flags.BoolVar(&f.stage.Gang, "gang", false, "start all tasks together, or none")
+	flags.StringVar(&f.stage.Label, "label", "", "run on the nodes with this `label`")
 	flags.StringArrayVar(&f.env, "env", nil, "set `NAME=value` for the tasks, or pass NAME on from here")
+	flags.BoolVar(&f.upload, "upload", false, "ship the current directory to the tasks, and bring back what they create")
 	flags.BoolVar(&f.detach, "detach", false, "print only the id, and do not wait")
 	return clientCommand(command, func(ctx context.Context, s *session, args []string) error {
-		job, err := f.job(args)
-		if err != nil {
+		if f.each == "" || flags.Changed("tasks") {
+			f.stage.Tasks = &f.tasks
+		}
+		if err := f.build(args); err != nil {
 			return err
 		}
-		return s.runJob(ctx, job, f.detach)
+		began, files := time.Now(), newParcel(".")
+		if err := files.gather(&f.job); err != nil {
+			return err
+		} else if err := f.job.Check(); err != nil {
+			return usageError{inFlags(err)}
+		}
+		launch := launch{detach: f.detach, submit: s.submitter(&f.job, files, inFlags), queue: f.job.Queue}
+		if f.upload {
+			launch.afterwards = func(app api.App) error { return s.bringBack(ctx, app, began) }
+		}
+		return s.launch(ctx, launch)
 	})
 }
 
-// flagNames turns the fields of a job back into the flags that set them.
-var flagNames = strings.NewReplacer("--stages[0].resources.", "--", "--stages[0].command", "COMMAND",
-	"--stages[0].workdir", "the current directory", "--stages[0].", "--", "--user.name", "--user")
-
-func (f *runFlags) job(argv []string) (*api.Job, error) {
+func (f *runFlags) build(argv []string) (err error) {
 	if len(argv) == 0 {
-		return nil, Usagef("give the command to run, as in: heddle run -- hostname")
+		return Usagef("give the command to run, as in: heddle run -- hostname")
 	}
-	workdir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	env := map[string]string{}
+	stage := f.stage
+	stage.Command, stage.Resources.VCores, stage.Env = argv, &f.vcores, map[string]api.Scalar{}
 	for _, name := range callerVariables {
 		if value, set := os.LookupEnv(name); set {
-			env[name] = value
+			stage.Env[name] = api.Scalar(value)
 		}
 	}
 	for _, variable := range f.env {
 		name, value, given := strings.Cut(variable, "=")
 		if !given {
 			if value, given = os.LookupEnv(name); !given {
-				return nil, Usagef("--env %[1]s: that variable is not set here; write %[1]s=value", name)
+				return Usagef("--env %[1]s: that variable is not set here; write %[1]s=value", name)
 			}
 		}
-		env[name] = value
+		stage.Env[name] = api.Scalar(value)
 	}
-	job := &api.Job{Name: f.name, Queue: f.queue, Priority: api.Scalar(f.priority), Stages: []api.Stage{{
-		Command: argv, Tasks: &f.tasks, Retries: f.retries, Env: env, Workdir: workdir,
-		Resources: api.Request{Memory: api.Scalar(f.memory), VCores: &f.vcores},
-	}}}
-	if err := job.Check(); err != nil {
-		return nil, usageError{inFlags(err)}
+	if f.each != "" {
+		stage.Each = &api.File{Source: f.each}
 	}
-	return job, nil
+	if f.upload {
+		f.job.Files, stage.Outputs = []api.File{{Source: "."}}, []string{"."}
+	} else if stage.Workdir, err = os.Getwd(); err != nil {
+		return err
+	}
+	f.job.Stages = []api.Stage{stage}
+	return nil
 }
+
+// flagNames turns the fields of a job back into the flags that set them.
+var flagNames = strings.NewReplacer("--stages[0].resources.", "--", "--stages[0].command", "COMMAND",
+	"--stages[0].workdir", "the current directory", "--stages[0].", "--", "--user.name", "--user", "--files", "--upload")
 
 func inFlags(err error) error {
 	refusal := *api.AsError(err)
@@ -101,47 +122,66 @@ func inFlags(err error) error {
 	return &refusal
 }
 
-func (s *session) runJob(ctx context.Context, job *api.Job, detach bool) error {
-	// Caught before the submission, so that an interrupt never leaves a job behind unnamed.
-	interrupted, stopCatching := signal.NotifyContext(ctx, os.Interrupt)
-	defer stopCatching()
-	id, err := s.Submit(ctx, job, rand.Text())
-	if err != nil {
-		return inFlags(err)
+func submitCommand() *cobra.Command {
+	var detach bool
+	var queue string
+	command := &cobra.Command{
+		Use:   "submit JOB.yaml",
+		Short: "Run the job that a file describes, and show its progress",
+		Long:  "Run the job that a YAML or JSON file describes. Local files that it names are uploaded. Ctrl-C kills the job.",
+		Args:  cobra.ExactArgs(1),
 	}
-	if detach && s.asJSON {
-		return PrintJSON(api.Submitted{ID: id})
-	} else if detach {
-		fmt.Println(id)
-		return nil
-	}
-	app, err := s.follow(interrupted, id, job.Stages[0].TaskCount() > 1)
-	if interrupted.Err() == nil {
-		return s.conclude(app, err)
-	}
-	stopCatching()
-	if _, err := s.Kill(ctx, id); err != nil {
-		return fmt.Errorf("%s may still be running: %w", id, err)
-	}
-	notef("interrupted; killed %s", id)
-	return exitStatus(exitInterrupted)
+	command.Flags().BoolVar(&detach, "detach", false, "print only the id, and do not wait")
+	command.Flags().StringVarP(&queue, "queue", "q", "", "run in this `queue`, whatever the file says")
+	return clientCommand(command, func(ctx context.Context, s *session, args []string) error {
+		job, err := ReadYAML[api.Job](args[0], api.RefuseUnknown)
+		if err != nil {
+			return err
+		}
+		if queue != "" {
+			job.Queue = queue
+		}
+		inFile := func(err error) error {
+			if api.AsError(err).Field == "" {
+				return err
+			}
+			return fmt.Errorf("%s: %w", args[0], err)
+		}
+		files := newParcel(filepath.Dir(args[0]))
+		if err := files.gather(job); err != nil {
+			return fmt.Errorf("%s: %w", args[0], err)
+		} else if err := job.Check(); err != nil {
+			return inFile(err)
+		}
+		return s.launch(ctx, launch{detach: detach, announce: true, submit: s.submitter(job, files, inFile), queue: job.Queue})
+	})
 }
 
-// follow shows a job's output and why it waits, until it ends.
-func (s *session) follow(ctx context.Context, id api.AppID, manyTasks bool) (api.App, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	copied := make(chan error, 1)
-	go func() {
-		printer := newLogPrinter(manyTasks)
-		if s.asJSON {
-			printer.stdout = os.Stderr // standard output is for the report
+func (s *session) submitter(job *api.Job, files *parcel, explain func(error) error) submitFunc {
+	return func(ctx context.Context, key string) (id api.AppID, err error) {
+		if err = files.send(ctx, s); err == nil {
+			id, err = s.Submit(ctx, job, key)
 		}
-		copied <- s.copyLogs(ctx, id, api.LogFilter{Follow: true}, printer)
-	}()
-	app, err := s.await(ctx, id)
-	if err != nil {
-		return app, err
+		if err != nil {
+			err = explain(err)
+		}
+		return id, err
 	}
-	return app, <-copied
+}
+
+func rerunCommand() *cobra.Command {
+	var rerun api.Rerun
+	var detach bool
+	command := &cobra.Command{Use: "rerun APP", Short: "Run an ended job again, or only what failed of it"}
+	flags := command.Flags()
+	flags.BoolVar(&rerun.Failed, "failed", false, "repeat only the tasks that failed or never ran")
+	flags.StringVarP(&rerun.Queue, "queue", "q", "", "run in this `queue` instead")
+	flags.StringVar((*string)(&rerun.Memory), "memory", "", "give every task this `size` of memory instead")
+	flags.StringVar((*string)(&rerun.Time), "time", "", "give every task this `time` limit instead")
+	flags.BoolVar(&detach, "detach", false, "print only the id, and do not wait")
+	return appCommand(command, func(ctx context.Context, s *session, id api.AppID) error {
+		return s.launch(ctx, launch{detach: detach, announce: true, queue: rerun.Queue, submit: func(ctx context.Context, key string) (api.AppID, error) {
+			return s.Rerun(ctx, id, rerun, key)
+		}})
+	})
 }

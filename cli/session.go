@@ -82,8 +82,7 @@ func persist(ctx context.Context, call func() error) error {
 	for {
 		began := time.Now()
 		err := call()
-		_, unreachable := errors.AsType[*client.UnreachableError](err)
-		if err == nil || ctx.Err() != nil || !unreachable && api.AsError(err).Code != api.CodeUnavailable {
+		if ctx.Err() != nil || !client.IsOutage(err) {
 			return err
 		}
 		// A call that lasted was answered for a while, so this is a new absence.

@@ -20,8 +20,13 @@ type Sources struct {
 	// Defaults and Set hold "key=value".
 	Defaults []string
 	File     string
-	Set      []string
+	// Site stands in for a yarn-site.xml that holds these properties.
+	Site map[string]string
+	Set  []string
 }
+
+// inlineSite is the name that messages give Sources.Site.
+const inlineSite = "site"
 
 var envSpelling = strings.NewReplacer(".", "_", "-", "_")
 
@@ -32,13 +37,21 @@ func EnvName(key string) string { return "HEDDLE_" + strings.ToUpper(envSpelling
 type loader struct {
 	values  *viper.Viper
 	keys    []Key
-	origins map[string]string
+	origins map[string]origin
+	notes   *markup.Notes
+}
+
+// origin is a line of the file, or else a description.
+type origin struct {
+	line  int
+	other string
 }
 
 // Load reads the settings. An error names the key and where it was set.
-func Load(sources Sources) (*Settings, error) {
+// The notes are about the file, and hold its errors too.
+func Load(sources Sources) (*Settings, *markup.Notes, error) {
 	settings := &Settings{}
-	l := &loader{values: viper.New(), keys: settings.Keys(), origins: map[string]string{}}
+	l := &loader{values: viper.New(), keys: settings.Keys(), origins: map[string]origin{}, notes: &markup.Notes{File: cmp.Or(sources.File, inlineSite)}}
 	for _, key := range l.keys {
 		l.values.SetDefault(key.Name, key.Default)
 		l.values.MustBindEnv(key.Name, EnvName(key.Name))
@@ -47,36 +60,53 @@ func Load(sources Sources) (*Settings, error) {
 		key, value, _ := strings.Cut(pair, "=")
 		l.values.SetDefault(key, value)
 	}
+	if sources.Site != nil {
+		properties := map[string]*markup.Element{}
+		for name, value := range sources.Site {
+			properties[name] = &markup.Element{Name: name, Text: value}
+		}
+		settings.Ignored = l.readSite(properties)
+	}
 	if sources.File != "" {
-		if err := l.readFile(sources.File); err != nil {
-			return nil, err
+		if err := l.readFile(settings); err != nil {
+			return nil, l.notes, err
 		}
 	}
+	settings.ClassLine = l.origins["scheduler.class"].line
+	err := cmp.Or(l.override(sources.Set), l.apply(settings), l.notes.Err())
+	return settings, l.notes, err
+}
+
+func (l *loader) override(pairs []string) error {
 	for _, key := range l.keys {
 		if os.Getenv(EnvName(key.Name)) != "" {
-			l.origins[key.Name] = EnvName(key.Name)
+			l.origins[key.Name] = origin{other: EnvName(key.Name)}
 		}
 	}
-	for _, pair := range sources.Set {
+	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, fmt.Errorf("--set %s: write key=value", pair)
+			return fmt.Errorf("--set %s: write key=value", pair)
 		}
 		if _, err := l.find(name); err != nil {
-			return nil, fmt.Errorf("--set: %w", err)
+			return fmt.Errorf("--set: %w", err)
 		}
 		l.values.Set(name, value)
-		l.origins[name] = "the command line"
+		l.origins[name] = origin{other: "the command line"}
 	}
-	return settings, l.apply(settings)
+	return nil
 }
 
 func (l *loader) apply(settings *Settings) (err error) {
 	for _, key := range l.keys {
-		if value := cmp.Or(strings.TrimSpace(l.values.GetString(key.Name)), key.Default); value != "" {
-			if err := key.set(value); err != nil {
-				return fmt.Errorf("%s: %s: %w", l.origins[key.Name], key.Name, err)
-			}
+		value := cmp.Or(strings.TrimSpace(l.values.GetString(key.Name)), key.Default)
+		if value == "" {
+			continue
+		}
+		if err, from := key.set(value), l.origins[key.Name]; err != nil && from.other != "" {
+			return fmt.Errorf("%s: %s: %w", from.other, key.Name, err)
+		} else if err != nil {
+			l.notes.Errorf(from.line, "%s: %v", key.Name, err)
 		}
 	}
 	if settings.DataDir == "" {
@@ -99,49 +129,65 @@ func (l *loader) find(name string) (Key, error) {
 	return Key{}, fmt.Errorf("there is no setting %q%s", name, api.Suggest(name, names))
 }
 
-func (l *loader) readFile(path string) error {
-	content, err := markup.ReadFile(path)
+func (l *loader) readFile(settings *Settings) error {
+	content, err := markup.ReadFile(l.notes.File)
 	if err != nil {
 		return fmt.Errorf("reading the settings: %w", err)
 	}
-	notes := &markup.Notes{File: path}
-	if file := markup.Parse(content, notes); file != nil && !file.IsYAML() {
-		notes.Errorf(file.Line, "the settings file must be YAML")
-	} else if file != nil {
-		l.readSection(file, "", notes)
+	switch file := markup.Parse(content, l.notes); {
+	case file == nil:
+	case file.IsYAML():
+		l.readSection(file, "")
+	case file.Name == "configuration":
+		settings.Ignored = l.readSite(markup.Properties(file, l.notes))
+	default:
+		l.notes.Errorf(file.Line, "the top element is <%s>; the settings are YAML or a yarn-site.xml, and a queue file goes in scheduler.allocation-file", file.Name)
 	}
-	return notes.Err()
+	return nil
 }
 
 // readSection takes both nested keys and dotted ones.
-func (l *loader) readSection(section *markup.Element, prefix string, notes *markup.Notes) {
+func (l *loader) readSection(section *markup.Element, prefix string) {
 	for _, e := range section.Children {
 		name := prefix + e.Name
 		isSection := slices.ContainsFunc(l.keys, func(key Key) bool { return strings.HasPrefix(key.Name, name+".") })
 		key, err := l.find(name)
+		earlier, repeated := l.origins[name]
 		switch {
-		case err == nil && len(e.Children) > 0:
-			notes.Errorf(e.Line, "%s takes one value", name)
+		case err == nil && len(e.Children) > 0 && !key.table:
+			l.notes.Errorf(e.Line, "%s takes one value", name)
+		case repeated:
+			l.notes.Errorf(e.Line, "%s takes one value, and has one already on line %d", name, earlier.line)
 		case err == nil:
-			l.setFromFile(key, e, notes)
+			value := e.Value()
+			for _, entry := range e.Children {
+				value += entry.Name + "=" + entry.Text + ";"
+			}
+			l.setFromFile(key, value, e.Line)
 		case len(e.Children) > 0 || isSection && e.Text == "":
-			l.readSection(e, name+".", notes)
+			l.readSection(e, name+".")
 		default:
-			notes.Errorf(e.Line, "%v", err)
+			l.notes.Errorf(e.Line, "%v", err)
 		}
 	}
 }
 
-func (l *loader) setFromFile(key Key, e *markup.Element, notes *markup.Notes) {
-	if earlier, set := l.origins[key.Name]; set {
-		notes.Errorf(e.Line, "%s takes one value, and has one already at %s", key.Name, earlier)
+func (l *loader) setFromFile(key Key, value string, line int) {
+	if key.path && value != "" && !filepath.IsAbs(value) && !strings.Contains(value, "://") {
+		value = filepath.Join(filepath.Dir(l.notes.File), value)
 	}
-	value := e.Value()
-	if key.path && value != "" && !filepath.IsAbs(value) {
-		value = filepath.Join(filepath.Dir(notes.File), value)
-	}
-	l.origins[key.Name] = fmt.Sprintf("%s:%d", notes.File, e.Line)
+	l.origins[key.Name] = origin{line: line}
 	if err := l.values.MergeConfigMap(map[string]any{key.Name: value}); err != nil {
-		notes.Errorf(e.Line, "%v", err)
+		l.notes.Errorf(line, "%v", err)
 	}
+}
+
+// Recognizes reports whether a file looks like settings.
+func Recognizes(file *markup.Element) bool {
+	if !file.IsYAML() {
+		return file.Name == "configuration"
+	}
+	return slices.ContainsFunc(file.Children, func(e *markup.Element) bool {
+		return slices.ContainsFunc(new(Settings).Keys(), func(key Key) bool { return key.Name == e.Name || strings.HasPrefix(key.Name, e.Name+".") })
+	})
 }

@@ -20,7 +20,7 @@ func TestStrongerSourcesWin(t *testing.T) {
 	file := fileWith(t, "\ufeffscheduler:\r\n  class: fifo\r\n  allocation-file: q.xml\r\nrm.port: 1\r\nnode:\r\n  port: 1\r\n  vcores: 1\r\n")
 	t.Setenv("HEDDLE_NODE_PORT", "2")
 	t.Setenv("HEDDLE_NODE_VCORES", "2")
-	s, err := Load(Sources{Defaults: []string{"rm.port=0", "rm.node-port=0"}, File: file, Set: []string{"node.vcores=3"}})
+	s, _, err := Load(Sources{Defaults: []string{"rm.port=0", "rm.node-port=0"}, File: file, Set: []string{"node.vcores=3"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,13 +37,13 @@ func TestMistakesNameTheLineAndTheKey(t *testing.T) {
 		"rm:\n  port: http":                 `:2: rm.port: "http" is not a port`,
 		"scheduler.reload-interval: 15":     `:1: scheduler.reload-interval: "15" is not a time with a unit`,
 		"node:\n  memory: 16":               `:2: node.memory: 16 needs a unit`,
-		"rm:\n  port: 1\nrm.port: 2":        `:3: rm.port takes one value, and has one already`,
+		"rm:\n  port: 1\nrm.port: 2":        `:3: rm.port takes one value, and has one already on line 2`,
 		"rm:\n\tport: 1":                    `:2: malformed YAML`,
 		"scheduler.class=fair":              `:1: the file is neither XML nor YAML`,
 		"log-level: info\n---\ndata-dir: x": `:2: a second YAML document`,
 		"a: &a [*a]":                        `:1: the file is nested more than`,
 	} {
-		if _, err := Load(Sources{File: fileWith(t, content)}); err == nil || !strings.Contains(err.Error(), "heddle.yaml"+want) {
+		if _, _, err := Load(Sources{File: fileWith(t, content)}); err == nil || !strings.Contains(err.Error(), "heddle.yaml"+want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
 	}

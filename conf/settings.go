@@ -2,13 +2,11 @@
 package conf
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/netip"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
@@ -16,40 +14,92 @@ import (
 
 // Settings is everything that a daemon can be told. Both daemons read the same file.
 type Settings struct {
-	DataDir   string
-	LogLevel  slog.Level
+	DataDir  string
+	LogLevel slog.Level
+	// SharedLogDir, if set, gets a copy of each container's logs when it ends.
+	SharedLogDir string
+	// Groups gives some users other groups than the operating system does.
+	Groups    map[string][]string
 	Scheduler Scheduler
 	RM        RM
 	Node      Node
+	// Ignored lists the keys of a yarn-site.xml that have no effect, those that block a migration first.
+	Ignored []IgnoredKey
+	// ClassLine is where the file sets scheduler.class, which only the registry of schedulers can check.
+	ClassLine int
 }
 
-// Scheduler selects the policy and bounds containers.
+// Scheduler selects the policy, and holds what all policies share.
 type Scheduler struct {
 	Class, AllocationFile string
 	ReloadInterval        time.Duration
-	// Zero leaves the largest node as the only bound.
-	MaxContainerMemory api.Memory
-	MaxContainerVCores int64
+	// ResourceTypes names what is counted besides memory and cores.
+	ResourceTypes []string
+	// Placement is "spread" or "pack".
+	Placement    string
+	LocalityWait time.Duration
+
+	// Zero leaves the largest node as the only bound, or rounds nothing.
+	MaxContainerMemory, MinContainerMemory, MemoryStep api.Memory
+	MaxContainerVCores, MinContainerVCores, VCoreStep  int64
+	// MaxPriority, when set, caps every application's.
+	MaxPriority *api.Priority
+
+	// Preemption is nil when each policy does as it would by default.
+	Preemption      *bool
+	PreemptionGrace time.Duration
+	// Nothing is preempted unless the cluster is fuller than PreemptionUtilization,
+	// nor from a queue that is within PreemptionMargin of its guarantee.
+	PreemptionUtilization, PreemptionMargin float64
+
+	Fair     Fair
+	Capacity Capacity
+}
+
+// Fair is what Hadoop keeps outside the allocation file.
+type Fair struct{ NoUserQueues, NoUndeclaredQueues, SizeBasedWeight bool }
+
+// Capacity is what Hadoop keeps outside the Capacity file.
+type Capacity struct {
+	PreemptionDelay      time.Duration
+	PreemptionWithinLeaf bool
 }
 
 // RM is the ResourceManager's own settings.
 type RM struct {
-	Bind           netip.Addr
-	Port, NodePort uint16
-	NodeExpiry     time.Duration
+	Bind                     netip.Addr
+	Port, NodePort           uint16
+	NodeExpiry               time.Duration
+	IncludeFile, ExcludeFile string
+	// UserQuota bounds the uploads and outputs of each user, which are kept for Retention.
+	UserQuota api.Memory
+	Retention time.Duration
 }
 
 // Node is the NodeManager's own settings.
 type Node struct {
-	RM, RMAccount string
-	Bind          netip.Addr
-	Port          uint16
-	Host, Rack    string
+	RM, RMAccount     string
+	Bind              netip.Addr
+	Port              uint16
+	Host, Rack, Label string
+	// Resources holds the amounts of named resources.
+	Resources map[string]int64
 	// Zero means what the host has.
 	Memory        api.Memory
 	VCores        int64
 	SharedAccount string
 	KillGrace     time.Duration
+	// GPUs is nil when nvidia-smi is to be asked.
+	GPUs []string
+
+	// Limits is "auto", "cgroups" or "watch", and CPULimit "share" or "strict".
+	Limits, CPULimit string
+	MaxProcesses     int64
+
+	LogCap, CacheSize, KeptSize, MinFreeDisk api.Memory
+	Retention                                time.Duration
+	HealthScript                             string
+	HealthInterval                           time.Duration
 }
 
 // Key is one setting.
@@ -59,6 +109,8 @@ type Key struct {
 	set func(text string) error
 	// path marks a file name, which in a settings file is relative to that file.
 	path bool
+	// table marks "name=value;name=value", which YAML may write as a mapping.
+	table bool
 }
 
 // Keys lists the settings, bound to the fields of s.
@@ -66,25 +118,61 @@ func (s *Settings) Keys() []Key {
 	return []Key{
 		{Name: "data-dir", set: text(&s.DataDir), path: true},
 		{Name: "log-level", Default: "info", set: logLevel(&s.LogLevel)},
+		{Name: "shared-log-dir", set: text(&s.SharedLogDir), path: true},
+		{Name: "groups", set: groups(&s.Groups), table: true},
 		{Name: "scheduler.class", Default: "fair", set: text(&s.Scheduler.Class)},
 		{Name: "scheduler.allocation-file", set: text(&s.Scheduler.AllocationFile), path: true},
 		{Name: "scheduler.reload-interval", Default: "15s", set: duration(&s.Scheduler.ReloadInterval, 10*time.Millisecond)},
 		{Name: "scheduler.max-container-memory", set: memory(&s.Scheduler.MaxContainerMemory)},
 		{Name: "scheduler.max-container-vcores", set: count(&s.Scheduler.MaxContainerVCores)},
+		{Name: "scheduler.min-container-memory", set: memory(&s.Scheduler.MinContainerMemory)},
+		{Name: "scheduler.min-container-vcores", set: count(&s.Scheduler.MinContainerVCores)},
+		{Name: "scheduler.memory-step", set: memory(&s.Scheduler.MemoryStep)},
+		{Name: "scheduler.vcore-step", set: count(&s.Scheduler.VCoreStep)},
+		{Name: "scheduler.max-priority", set: priority(&s.Scheduler.MaxPriority)},
+		{Name: "scheduler.resource-types", Default: api.GPUs, set: resourceTypes(&s.Scheduler.ResourceTypes)},
+		{Name: "scheduler.placement", Default: "spread", set: choice(&s.Scheduler.Placement, "spread", "pack")},
+		{Name: "scheduler.locality-wait", Default: "3s", set: duration(&s.Scheduler.LocalityWait, 0)},
+		{Name: "scheduler.preemption", set: boolean(func(on bool) { s.Scheduler.Preemption = &on })},
+		{Name: "scheduler.preemption-grace", Default: "15s", set: duration(&s.Scheduler.PreemptionGrace, 0)},
+		{Name: "scheduler.preemption-utilization", Default: "0", set: fraction(&s.Scheduler.PreemptionUtilization)},
+		{Name: "scheduler.preemption-margin", Default: "0", set: fraction(&s.Scheduler.PreemptionMargin)},
+		{Name: "scheduler.fair.user-as-default-queue", Default: "true", set: boolean(func(on bool) { s.Scheduler.Fair.NoUserQueues = !on })},
+		{Name: "scheduler.fair.allow-undeclared-queues", Default: "true", set: boolean(func(on bool) { s.Scheduler.Fair.NoUndeclaredQueues = !on })},
+		{Name: "scheduler.fair.size-based-weight", Default: "false", set: boolean(func(on bool) { s.Scheduler.Fair.SizeBasedWeight = on })},
+		{Name: "scheduler.capacity.preemption-delay", Default: "3s", set: duration(&s.Scheduler.Capacity.PreemptionDelay, 0)},
+		{Name: "scheduler.capacity.intra-queue-preemption", Default: "false", set: boolean(func(on bool) { s.Scheduler.Capacity.PreemptionWithinLeaf = on })},
 		{Name: "rm.bind", Default: "127.0.0.1", set: address(&s.RM.Bind)},
 		{Name: "rm.port", Default: "8088", set: port(&s.RM.Port)},
 		{Name: "rm.node-port", Default: "8031", set: port(&s.RM.NodePort)},
 		{Name: "rm.node-expiry", Default: "5m", set: duration(&s.RM.NodeExpiry, 2*time.Second)},
+		{Name: "rm.include-file", set: text(&s.RM.IncludeFile), path: true},
+		{Name: "rm.exclude-file", set: text(&s.RM.ExcludeFile), path: true},
+		{Name: "rm.user-quota", Default: "20GiB", set: memory(&s.RM.UserQuota)},
+		{Name: "rm.file-retention", Default: "30d", set: duration(&s.RM.Retention, time.Second)},
 		{Name: "node.rm", Default: api.DefaultAddress, set: text(&s.Node.RM)},
 		{Name: "node.rm-account", set: text(&s.Node.RMAccount)},
 		{Name: "node.bind", Default: "127.0.0.1", set: address(&s.Node.Bind)},
 		{Name: "node.port", Default: "8042", set: port(&s.Node.Port)},
 		{Name: "node.host", set: text(&s.Node.Host)},
 		{Name: "node.rack", Default: "/default-rack", set: text(&s.Node.Rack)},
+		{Name: "node.label", set: text(&s.Node.Label)},
+		{Name: "node.resources", set: amounts(&s.Node.Resources), table: true},
 		{Name: "node.memory", set: memory(&s.Node.Memory)},
 		{Name: "node.vcores", set: count(&s.Node.VCores)},
 		{Name: "node.shared-account", set: text(&s.Node.SharedAccount)},
 		{Name: "node.kill-grace", Default: "5s", set: duration(&s.Node.KillGrace, 0)},
+		{Name: "node.gpus", set: devices(&s.Node.GPUs)},
+		{Name: "node.limits", Default: "auto", set: choice(&s.Node.Limits, "auto", "cgroups", "watch")},
+		{Name: "node.cpu-limit", Default: "share", set: choice(&s.Node.CPULimit, "share", "strict")},
+		{Name: "node.max-processes", Default: "10000", set: count(&s.Node.MaxProcesses)},
+		{Name: "node.log-cap", Default: "100MiB", set: memory(&s.Node.LogCap)},
+		{Name: "node.cache-size", Default: "20GiB", set: memory(&s.Node.CacheSize)},
+		{Name: "node.kept-size", Default: "100GiB", set: memory(&s.Node.KeptSize)},
+		{Name: "node.retention", Default: "30d", set: duration(&s.Node.Retention, 0)},
+		{Name: "node.min-free-disk", Default: "256MiB", set: memory(&s.Node.MinFreeDisk)},
+		{Name: "node.health-script", set: text(&s.Node.HealthScript), path: true},
+		{Name: "node.health-interval", Default: "10s", set: duration(&s.Node.HealthInterval, 10*time.Millisecond)},
 	}
 }
 
@@ -98,70 +186,4 @@ func DefaultDataDir() (string, error) {
 		return "", fmt.Errorf("%w; give --data-dir", err)
 	}
 	return filepath.Join(home, ".local", "state", "heddle"), nil
-}
-
-func text(field *string) func(string) error {
-	return func(value string) error {
-		*field = value
-		return nil
-	}
-}
-
-func logLevel(field *slog.Level) func(string) error {
-	return func(value string) error {
-		if field.UnmarshalText([]byte(value)) != nil {
-			return fmt.Errorf("%q is not one of debug, info, warn, error", value)
-		}
-		return nil
-	}
-}
-
-func duration(field *time.Duration, least time.Duration) func(string) error {
-	return func(value string) (err error) {
-		if *field, err = time.ParseDuration(value); err != nil {
-			return fmt.Errorf("%q is not a time with a unit, such as 15s or 5m", value)
-		} else if *field < least {
-			return fmt.Errorf("%s is below the least allowed, %s", value, least)
-		}
-		return nil
-	}
-}
-
-func memory(field *api.Memory) func(string) error {
-	return func(value string) (err error) {
-		*field, err = api.ParseSize(value)
-		return err
-	}
-}
-
-func count(field *int64) func(string) error {
-	return func(value string) (err error) {
-		if *field, err = strconv.ParseInt(value, 10, 64); err != nil || *field < 1 || *field > api.MaxAmount {
-			return fmt.Errorf("%q is not a whole number from 1 to %d", value, api.MaxAmount)
-		}
-		return nil
-	}
-}
-
-func port(field *uint16) func(string) error {
-	return func(value string) error {
-		number, err := strconv.ParseUint(value, 10, 16)
-		if err != nil {
-			return fmt.Errorf("%q is not a port from 0 to 65535", value)
-		}
-		*field = uint16(number)
-		return nil
-	}
-}
-
-func address(field *netip.Addr) func(string) error {
-	return func(value string) (err error) {
-		if value == "localhost" {
-			value = "127.0.0.1"
-		}
-		if *field, err = netip.ParseAddr(value); err != nil {
-			return errors.New(strconv.Quote(value) + " is not an IP address")
-		}
-		return nil
-	}
 }

@@ -156,7 +156,7 @@ func (c *cluster) awaitLines(file string, count int) (lines []string) {
 
 func (c *cluster) runs(id api.AppID) []api.Run {
 	c.t.Helper()
-	page, err := c.client.Runs(c.t.Context(), id, "", api.MaxPage)
+	page, err := c.client.Runs(c.t.Context(), id, api.RunFilter{Limit: api.MaxPage})
 	check(c.t, err)
 	return page.Runs
 }

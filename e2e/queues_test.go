@@ -109,6 +109,6 @@ func TestRefreshQueuesReloadsCapacity(t *testing.T) {
 
 	writeFile(t, c.queueFile(), strings.NewReplacer(">75<", ">50<", ">25<", ">50<", ">50<", ">75<").Replace(sample))
 	contains(t, c.rmadmin("--address", c.url, "-refreshQueues").expect(t, 0).stdout,
-		"3 changes", "root.default: guarantee 25% -> 50%", "root.default: maximum 50% -> 75%")
+		"root.default: guarantee 25% -> 50%", "root.default: maximum 50% -> 75%")
 	c.awaitRunning(id, 3)
 }

@@ -49,7 +49,7 @@ func TestAppsAreThereAfterTheResourceManagerIsKilled(t *testing.T) {
 	if status := follower.awaitExit(); status != 0 {
 		t.Errorf("heddle run exited with %d", status)
 	}
-	follower.awaitLog(`^(before\n){4}heddle: lost.*\n(heddle: .*\n)*(before\n){2}$`)
+	follower.awaitLog(`^(before\n){4}heddle: lost.*\n((heddle: .*\n)*before\n){2}(heddle: .*\n)*$`)
 	c.expectLedger("0", "1", "2", "3", "4", "5")
 	if failed := c.app(api.AppID{Seq: 1}); failed.ExitCode != 7 || c.heddle("logs", "1").stdout != "kept\n" {
 		t.Errorf("history has %+v", failed)

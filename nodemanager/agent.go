@@ -3,7 +3,6 @@
 package nodemanager
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,17 +11,17 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
+	"sync/atomic"
 	"time"
-
-	"github.com/shirou/gopsutil/v4/mem"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/client"
 	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/conf"
+	"github.com/heddle-rm/heddle/nodemanager/files"
+	"github.com/heddle-rm/heddle/nodemanager/isolation"
 	"github.com/heddle-rm/heddle/nodemanager/keeper"
 )
 
@@ -46,11 +45,18 @@ type Agent struct {
 	rm           *client.Client
 	accounts     *accounts
 	metrics      *metrics
+	limits       isolation.Method
+	gpus         []string
+	files        *files.Service
+	janitor      *files.Janitor
+	sharedLogs   string
+	// sickness is what the last health check found, or empty.
+	sickness atomic.Pointer[string]
 }
 
 // Open does all that can fail at the start. The caller must then call Run.
 func Open(settings *conf.Settings, options Options) (_ *Agent, err error) {
-	a := &Agent{settings: settings.Node, options: options, layout: keeper.Layout(filepath.Join(settings.DataDir, "node"))}
+	a := &Agent{settings: settings.Node, sharedLogs: settings.SharedLogDir, options: options, layout: keeper.Layout(filepath.Join(settings.DataDir, "node"))}
 	if a.trust, err = auth.NewTrust(a.settings.RMAccount); err != nil {
 		return nil, fmt.Errorf("node.rm-account: %w", err)
 	}
@@ -68,15 +74,27 @@ func Open(settings *conf.Settings, options Options) (_ *Agent, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err = a.listen(); err == nil {
-		err = a.describeHost()
-	}
-	if err != nil {
+	if err := a.equip(); err != nil {
 		a.close()
 		return nil, err
 	}
-	a.metrics = newMetrics(a.registration)
 	return a, nil
+}
+
+func (a *Agent) equip() (err error) {
+	s := &a.settings
+	if a.listener, err = auth.Listen(netip.AddrPortFrom(s.Bind, s.Port)); err != nil {
+		return fmt.Errorf("%w (see --port and node.bind)", err)
+	}
+	if err := a.describeHost(); err != nil {
+		return err
+	}
+	if a.files, err = files.Open(a.layout, a.rm, s.CacheSize.Bytes()); err != nil {
+		return err
+	}
+	a.janitor = a.files.NewJanitor(files.Retention{Age: s.Retention, MaxBytes: s.KeptSize.Bytes(), FreeBytes: 2 * s.MinFreeDisk.Bytes()})
+	a.metrics = newMetrics(a.registration)
+	return nil
 }
 
 func (a *Agent) close() {
@@ -86,55 +104,20 @@ func (a *Agent) close() {
 	_ = a.lock.Close()
 }
 
-// listen takes the port of its last run when it may choose, since the port is part of the node's id.
-func (a *Agent) listen() (err error) {
-	memo := a.layout.Private("port")
-	if a.settings.Port == 0 {
-		text, _ := os.ReadFile(memo) // absent on the first run
-		last, _ := strconv.ParseUint(string(text), 10, 16)
-		a.listener, _ = auth.Listen(netip.AddrPortFrom(a.settings.Bind, uint16(last)))
-	}
-	if a.listener == nil {
-		if a.listener, err = auth.Listen(netip.AddrPortFrom(a.settings.Bind, a.settings.Port)); err != nil {
-			return fmt.Errorf("%w (see --port and node.bind)", err)
-		}
-	}
-	return os.WriteFile(memo, []byte(a.port()), 0o600)
-}
-
 func (a *Agent) port() string { return strconv.Itoa(a.listener.Addr().(*net.TCPAddr).Port) }
-
-func (a *Agent) describeHost() (err error) {
-	host, memoryMB := a.settings.Host, int64(a.settings.Memory)
-	if host == "" {
-		if host, err = os.Hostname(); err != nil {
-			return fmt.Errorf("%w; set node.host", err)
-		}
-	}
-	if memoryMB == 0 {
-		memory, err := mem.VirtualMemory()
-		if err != nil {
-			return fmt.Errorf("finding the host's memory: %w; give --memory", err)
-		}
-		memoryMB = int64(memory.Total >> 20)
-	}
-	a.registration = &nodepb.Registration{
-		Id: net.JoinHostPort(host, a.port()), Host: host, Address: a.listener.Addr().String(), Rack: a.settings.Rack,
-		Version: api.Version(), MemoryMb: memoryMB, Vcores: cmp.Or(a.settings.VCores, int64(runtime.NumCPU())),
-	}
-	return nil
-}
 
 // Run keeps a session with the ResourceManager until ctx ends. It gives up only
 // when it is refused, which trying again would not mend.
 func (a *Agent) Run(ctx context.Context) error {
 	const shortestPause, longestPause = 20 * time.Millisecond, time.Second
 	defer a.close()
+	a.checkHealth(ctx)
+	go a.doChores(ctx)
 	web := a.httpServer()
 	go func() { _ = web.Serve(a.listener) }() // ends with Close
 	defer web.Close()
 	slog.Info("the NodeManager is listening", "node", a.registration.Id, "url", "http://"+a.registration.Address,
-		"capacity", api.Resources{MemoryMB: a.registration.MemoryMb, VCores: a.registration.Vcores})
+		"capacity", api.Resources{MemoryMB: a.registration.MemoryMb, VCores: a.registration.Vcores, Named: a.registration.NamedResources}, "limits", a.limits.Name)
 
 	for pause, lastFault := shortestPause, ""; ; pause = min(2*pause, longestPause) {
 		registered, err := a.session(ctx)

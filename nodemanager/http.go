@@ -3,24 +3,20 @@ package nodemanager
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"net/http"
-	"os"
 
 	"github.com/gorilla/mux"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/logfile"
 	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/auth"
 )
 
-// A reply stops growing at replyBytes, and takes at most rangeBytes of one file.
-const (
-	replyBytes = 4 << 20
-	rangeBytes = 1 << 20
-)
+// replyBytes is the size at which a reply stops growing.
+const replyBytes = 4 << 20
 
 func (a *Agent) httpServer() *http.Server {
 	router := mux.NewRouter()
@@ -61,22 +57,6 @@ func (a *Agent) readLog(wanted *nodepb.LogRange) (*nodepb.LogData, error) {
 	if wanted.Stderr {
 		stream = api.Stderr
 	}
-	file, err := os.Open(a.layout.Log(wanted.Id.Value(), stream))
-	if errors.Is(err, fs.ErrNotExist) {
-		return &nodepb.LogData{}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	left := max(0, info.Size()-wanted.Offset)
-	data := make([]byte, min(left, rangeBytes))
-	n, err := file.ReadAt(data, wanted.Offset)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return &nodepb.LogData{Data: data[:n], More: left > rangeBytes}, nil
+	piece, err := logfile.Read(a.layout.Log(wanted.Id.Value(), stream), wanted.Offset, nodepb.MaxLogPiece)
+	return &nodepb.LogData{Data: piece.Data, Offset: piece.Offset, More: piece.More}, err
 }

@@ -2,11 +2,15 @@ package nodemanager
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/nodemanager/keeper"
 	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
@@ -19,13 +23,17 @@ var inherited = []string{
 // startFor turns a launch into what the keeper needs. Of two values for a variable, the later wins.
 func (a *Agent) startFor(launch *nodepb.Launch) *keeperpb.Start {
 	id := launch.Id.Value()
-	start := &keeperpb.Start{Id: launch.Id, Argv: launch.Argv, Workdir: launch.Workdir, KillGraceMs: a.settings.KillGrace.Milliseconds()}
+	dossier := &keeperpb.Dossier{Id: launch.Id, User: launch.User, Workdir: launch.Workdir}
+	start := &keeperpb.Start{Dossier: dossier, Argv: launch.Argv, KillGraceMs: a.settings.KillGrace.Milliseconds(),
+		TimeLimitMs: launch.TimeLimitMs, LogCapBytes: a.settings.LogCap.Bytes()}
 	account, err := a.accounts.choose(launch, a.registration.Id)
 	if err != nil {
-		start.Refusal = err.Error()
+		start.Outcome = keeper.Failure(err)
 		return start
 	}
-	start.Account = account.ids
+	dossier.Account, dossier.Outputs, dossier.Stocked = account.ids, launch.Outputs, len(launch.Files)+len(launch.Inputs) > 0
+	dossier.Cell = a.limits.Plan("heddle-"+a.registration.Instance+"-"+id.String(), &keeperpb.Limits{
+		MemoryBytes: launch.MemoryMb << 20, Vcores: launch.Vcores, Processes: a.settings.MaxProcesses, StrictCpu: a.settings.CPULimit == "strict"})
 	start.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "USER=" + launch.User, "LOGNAME=" + launch.User,
 		"HOME=" + cmp.Or(account.home, "/"), "HEDDLE_NODE=" + a.registration.Id}
 	for _, name := range inherited {
@@ -44,6 +52,22 @@ func (a *Agent) startFor(launch *nodepb.Launch) *keeperpb.Start {
 	// YARN's clients quote for a shell that sees the command twice, first inside double quotes.
 	start.Argv = []string{"/bin/bash", "-c", `exec /bin/bash -c "` + markers.Replace(strings.Join(launch.Argv, " ")) + `"`}
 	return start
+}
+
+// giveItem puts a task's item wherever {} stands in an argument, or else after the last. It never goes into a script.
+func giveItem(start *keeperpb.Start, item string) {
+	if start.Dossier.Item = item; !utf8.ValidString(item) || strings.ContainsRune(item, 0) || len(item) > api.MaxArgumentBytes {
+		start.Dossier.Item, start.Outcome = "", keeper.Failure(errors.New("its item is not text that a process can receive"))
+		return
+	}
+	argv, marked := slices.Clone(start.Argv), false
+	for i, argument := range argv {
+		argv[i], marked = strings.ReplaceAll(argument, api.ItemMark, item), marked || strings.Contains(argument, api.ItemMark)
+	}
+	if !marked && api.Command(argv).ScriptIndex() < 0 {
+		argv = append(argv, item)
+	}
+	start.Argv, start.Env = argv, append(start.Env, "HEDDLE_TASK_ITEM="+item)
 }
 
 // expandMasterEnv resolves $NAME in a master's variables, which may refer to the

@@ -1,6 +1,8 @@
 package nodemanager
 
 import (
+	"strings"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -34,14 +36,12 @@ func newMetrics(node *nodepb.Registration) *metrics {
 	}
 }
 
-func (m *metrics) countExits(exits []*nodepb.Exit) {
-	for _, exit := range exits {
-		outcome := "failed"
-		if exit.Lost {
-			outcome = "lost"
-		} else if exit.Code == 0 {
+func (m *metrics) countExit(exit *nodepb.Exit) {
+	outcome := strings.ToLower(exit.Ending.String())
+	if exit.Ending == nodepb.Ending_EXITED {
+		if outcome = "failed"; exit.Code == 0 {
 			outcome = "succeeded"
 		}
-		m.exits.WithLabelValues(outcome).Inc()
 	}
+	m.exits.WithLabelValues(outcome).Inc()
 }

@@ -7,8 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -23,31 +21,43 @@ import (
 	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
-// goodbyeTime bounds the wait for the ResourceManager to store that a node has left.
-const goodbyeTime = 2 * time.Second
+const (
+	// goodbyeTime bounds the wait for the ResourceManager to store that a node has left.
+	goodbyeTime = 3 * time.Second
+	// backlog is more events than a node has containers, so neither the keeper nor a worker waits for the session.
+	backlog = 1 << 14
+)
 
 var errKeeperGone = errors.New("the keeper process ended")
 
 // session joins one stream to one keeper connection. When either ends both do,
 // and the next session starts from the keeper's full state. So the agent itself
-// holds nothing that a crash could lose.
+// holds nothing that a crash could lose. Its fields belong to the goroutine in relay.
 type session struct {
 	*Agent
-	stream     nodepb.Tracker_ConnectClient
-	keeper     *keeper.Conn
-	registered atomic.Bool
-	// running counts the containers that have not been reported as ended.
-	running atomic.Int64
+	// ctx ends with the session.
+	ctx    context.Context
+	stream nodepb.Tracker_ConnectClient
+	keeper *keeper.Conn
+	// events holds what other goroutines want done on the session's.
+	events chan func() error
 
-	// mu orders what is sent to the keeper. Once leaving is set, no launch is passed on.
-	mu      sync.Mutex
-	leaving bool
+	containers map[api.ContainerID]*tracked
+	// awaitingGPUs lists those that are ready but for devices, which a container that is being killed still has.
+	awaitingGPUs []*tracked
+	// order and beat gather what is sent after the events that are waiting.
+	order *keeperpb.Order
+	beat  *nodepb.Beat
+
+	registered, leaving, keeperGone bool
+	lastSickness                    string
 }
 
 func isRefusal(err error) bool {
 	_, untrusted := errors.AsType[*auth.UntrustedError](err)
 	code := status.Code(err)
-	return untrusted || code == codes.PermissionDenied || code == codes.InvalidArgument || api.AsError(err).Code == api.CodeForbidden
+	return untrusted || code == codes.PermissionDenied || code == codes.InvalidArgument || code == codes.AlreadyExists ||
+		api.AsError(err).Code == api.CodeForbidden
 }
 
 // session runs until the connection fails or stop ends.
@@ -69,107 +79,139 @@ func (a *Agent) session(stop context.Context) (registered bool, err error) {
 	defer cancel()
 	defer context.AfterFunc(stop, func() { time.AfterFunc(a.settings.KillGrace+goodbyeTime, cancel) })()
 
-	s := &session{Agent: a}
+	s := &session{Agent: a, ctx: ctx, events: make(chan func() error, backlog), containers: map[api.ContainerID]*tracked{},
+		order: &keeperpb.Order{}, beat: &nodepb.Beat{Registration: a.registration, Report: &nodepb.Report{}, Sickness: a.sickness.Load()}}
 	if s.stream, err = nodepb.NewTrackerClient(conn).Connect(ctx); err != nil {
 		return false, err
 	}
-	var state *nodepb.Report
+	attached := time.Now()
+	var state *keeperpb.Status
 	if s.keeper, state, err = keeper.Attach(stop, a.layout, keeper.Lifetime(a.options.Development)); err != nil {
 		return false, err
 	}
 	defer s.keeper.Close()
-	s.running.Store(int64(len(state.Running)))
-	a.metrics.running.Set(float64(len(state.Running)))
-	err = s.relay(ctx, stop, state)
-	return s.registered.Load(), err
+	s.adopt(state, attached)
+	go s.receiveCommands()
+	go s.receiveStatuses()
+	err = s.relay(stop)
+	return s.registered, err
 }
 
-// relay beats every second, and at once when the keeper reports.
-func (s *session) relay(ctx, stop context.Context, state *nodepb.Report) error {
-	reports, streamEnded := make(chan *nodepb.Report), make(chan error, 1)
-	go func() { streamEnded <- s.passCommands() }()
-	go s.passReports(ctx, reports)
+func (s *session) post(event func() error) {
+	select {
+	case s.events <- event:
+	case <-s.ctx.Done():
+	}
+}
+
+func (s *session) receiveCommands() {
+	for {
+		command, err := s.stream.Recv()
+		if err != nil {
+			s.post(func() error { return err })
+			return
+		}
+		s.post(func() error { s.obey(command); return nil })
+	}
+}
+
+func (s *session) receiveStatuses() {
+	for state, err := s.keeper.Receive(); err == nil; state, err = s.keeper.Receive() {
+		s.post(func() error {
+			for _, record := range state.Records {
+				s.finish(record)
+			}
+			return nil
+		})
+	}
+	s.post(func() error {
+		if s.keeperGone = true; s.leaving {
+			return nil
+		}
+		return errKeeperGone
+	})
+}
+
+// relay beats every second, and at once when something has ended.
+func (s *session) relay(stop context.Context) error {
 	ticks, stopping := time.Tick(nodepb.BeatInterval), stop.Done()
-	for beat := (&nodepb.Beat{Registration: s.registration, Report: state}); ; {
-		// A stream that has ended gives its cause only to the receiving side.
-		if err := s.stream.Send(beat); errors.Is(err, io.EOF) || err == nil && beat.Leaving {
-			return <-streamEnded
-		} else if err != nil {
+	for due := true; ; {
+		if err := s.flush(due); err != nil {
 			return err
 		}
-		beat = &nodepb.Beat{}
+		due = false
 		select {
 		case <-ticks:
-		case beat.Report = <-reports:
-			if beat.Report == nil && stopping != nil {
-				return errKeeperGone
-			}
-			beat.Leaving = beat.Report == nil
+			due = true
 		case <-stopping:
 			if stopping = nil; !s.leave() {
 				return nil
 			}
-		case err := <-streamEnded:
-			return err
-		}
-	}
-}
-
-// leave stops the keeper, unless it has containers that should outlive the agent.
-func (s *session) leave() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.leaving = true
-	if running := s.running.Load(); running > 0 && !s.options.Development {
-		slog.Info("stopping; the containers keep running, and the next agent on this directory takes them over", "containers", running)
-		return false
-	}
-	return s.keeper.Send(&keeperpb.Order{Stop: true}) == nil
-}
-
-func (s *session) passReports(ctx context.Context, reports chan<- *nodepb.Report) {
-	defer close(reports)
-	for report, err := s.keeper.Receive(); err == nil; report, err = s.keeper.Receive() {
-		s.metrics.countExits(report.Exits)
-		s.metrics.running.Set(float64(s.running.Add(-int64(len(report.Exits)))))
-		select {
-		case reports <- report:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (s *session) passCommands() error {
-	for {
-		command, err := s.stream.Recv()
-		if err != nil {
-			return err
-		}
-		if !s.registered.Swap(true) {
-			slog.Info("registered", "node", s.registration.Id, "rm", s.rm.Address())
-			s.metrics.connected.Set(1)
-			if s.options.Registered != nil {
-				s.options.Registered()
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		case event := <-s.events:
+			err := event()
+			for waiting := len(s.events); waiting > 0 && err == nil; waiting-- {
+				err = (<-s.events)()
+			}
+			if err != nil {
+				return err
 			}
 		}
-		if err := s.pass(command); err != nil {
+	}
+}
+
+func (s *session) flush(beatDue bool) error {
+	if order := s.order; (order.Stop || len(order.Start)+len(order.Kill)+len(order.Forget) > 0) && !s.keeperGone {
+		s.order = &keeperpb.Order{}
+		if err := s.keeper.Send(order); err != nil && !s.leaving {
 			return fmt.Errorf("%w: %w", errKeeperGone, err)
 		}
 	}
-}
-
-func (s *session) pass(command *nodepb.Command) error {
-	order := &keeperpb.Order{Kill: command.Kill, Forget: command.Forget}
-	for _, launch := range command.Launch {
-		order.Start = append(order.Start, s.startFor(launch))
+	beat := s.beat
+	beat.Leaving = s.keeperGone && s.count(finishing) == 0
+	if sickness := s.sickness.Load(); *sickness != s.lastSickness {
+		beat.Sickness, s.lastSickness = sickness, *sickness
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.leaving {
+	if !beatDue && !beat.Leaving && len(beat.Report.Exits) == 0 {
 		return nil
 	}
-	s.metrics.launches.Add(float64(len(order.Start)))
-	s.metrics.running.Set(float64(s.running.Add(int64(len(order.Start)))))
-	return s.keeper.Send(order)
+	s.beat = &nodepb.Beat{Report: &nodepb.Report{}}
+	s.metrics.running.Set(float64(s.count(running)))
+	// A stream that has ended gives its cause only to the receiving side.
+	if err := s.stream.Send(beat); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+// leave stops the keeper, unless there are containers that should outlive the agent.
+func (s *session) leave() bool {
+	if live := s.count(running) + s.count(finishing); live > 0 && !s.options.Development {
+		slog.Info("stopping; the containers keep running, and the next agent on this directory takes them over", "containers", live)
+		return false
+	}
+	s.leaving, s.order.Stop = true, true
+	return true
+}
+
+func (s *session) obey(command *nodepb.Command) {
+	if !s.registered {
+		s.registered = true
+		slog.Info("registered", "node", s.registration.Id, "rm", s.rm.Address())
+		s.metrics.connected.Set(1)
+		if s.options.Registered != nil {
+			s.options.Registered()
+		}
+	}
+	for _, launch := range command.Launch {
+		if !s.leaving {
+			s.launch(launch)
+		}
+	}
+	for _, kill := range command.Kill {
+		s.kill(kill)
+	}
+	s.forget(command.Forget)
+	s.metrics.running.Set(float64(s.count(running)))
 }

@@ -25,6 +25,9 @@ func (m *Manager) Submit(ctx context.Context, s machine.Submission) (api.AppID, 
 	if err := cmp.Or(s.Job.Check(), api.CheckName("Idempotency-Key", s.Key)); err != nil {
 		return api.AppID{}, err
 	}
+	if err := m.claimUploads(s.Caller.User, s.Job); err != nil {
+		return api.AppID{}, err
+	}
 	if s.Key != "" {
 		canonical, err := json.Marshal(s.Job)
 		if err != nil {
@@ -67,13 +70,15 @@ func (m *Manager) App(ctx context.Context, id api.AppID) (api.App, error) {
 func (m *Manager) Await(ctx context.Context, id api.AppID, patience time.Duration) (api.App, error) {
 	changed, stop := m.Watch(id.Seq)
 	defer stop()
-	for timeout := time.After(patience); ; {
+	for began, timeout := time.Now(), time.After(patience); ; {
 		app, err := m.App(ctx, id)
 		if err != nil || app.State.Ended() || patience <= 0 {
 			return app, err
 		}
 		select {
 		case <-changed:
+			// A busy job changes with every commit, and is read again at a calmer pace.
+			<-time.After(min(time.Since(began)/20, 50*time.Millisecond))
 		case <-timeout:
 			patience = 0
 		case <-ctx.Done():
@@ -108,6 +113,36 @@ func (m *Manager) Kill(ctx context.Context, caller auth.Caller, id api.AppID) (a
 		return api.App{}, err
 	}
 	return m.App(ctx, id)
+}
+
+// Move puts an application in another queue, and reports on it.
+func (m *Manager) Move(ctx context.Context, caller auth.Caller, id api.AppID, queue string) (api.App, error) {
+	if queue == "" {
+		return api.App{}, api.Invalid("queue", "is required")
+	}
+	return m.change(ctx, id, func(state *machine.Machine) error { return state.Move(caller, id, queue) })
+}
+
+// SetPriority changes an application's priority, and reports on it.
+func (m *Manager) SetPriority(ctx context.Context, caller auth.Caller, id api.AppID, text api.Scalar) (api.App, error) {
+	priority, err := api.ParsePriority(string(text))
+	if err != nil || text == "" {
+		return api.App{}, cmp.Or(err, api.Invalid("priority", "is required"))
+	}
+	return m.change(ctx, id, func(state *machine.Machine) error { return state.SetPriority(caller, id, priority) })
+}
+
+// change applies an operation that only a live application can take.
+func (m *Manager) change(ctx context.Context, id api.AppID, operation func(*machine.Machine) error) (api.App, error) {
+	refusal := do(ctx, m, operation)
+	if refusal != nil && !errors.Is(refusal, machine.ErrNotLive) {
+		return api.App{}, refusal
+	}
+	app, err := m.App(ctx, id)
+	if err == nil && refusal != nil {
+		err = api.Errorf(api.CodeConflict, "%s has ended as %s", app.ID, app.State)
+	}
+	return app, err
 }
 
 // Authorize reports on an application if the caller may see or change what is private to it.

@@ -43,6 +43,7 @@ var errStopped = api.Errorf(api.CodeUnavailable, "the ResourceManager is stoppin
 func (m *Manager) Run(ctx context.Context) error {
 	defer close(m.stopped)
 	go m.rereadQueues(ctx)
+	go m.sweepBlobs(ctx)
 	for {
 		l := &loop{Manager: m, machine: m.recovered, written: make(chan error, 1)}
 		err := l.run(ctx)
@@ -64,7 +65,9 @@ func (m *Manager) recoverMachine() error {
 	if err != nil {
 		return err
 	}
-	m.recovered, err = machine.New(snapshot, *m.policy.Load(), m.config.Machine, time.Now())
+	config := m.config.Machine
+	config.Roster = m.roster
+	m.recovered, err = machine.New(snapshot, *m.policy.Load(), config, time.Now())
 	return err
 }
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
-	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/rm/blobs"
 	"github.com/heddle-rm/heddle/rm/machine"
 	"github.com/heddle-rm/heddle/rm/store"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
@@ -20,7 +20,10 @@ type Config struct {
 	Machine machine.Config
 	Queues  *QueueFile
 	// NodeAddress is where nodes open their streams.
-	NodeAddress string
+	NodeAddress              string
+	IncludeFile, ExcludeFile string
+	Blobs                    *blobs.Store
+	FileRetention            time.Duration
 }
 
 // Store is where a Manager keeps its state. Commit takes a whole batch, so that replication can stand in front.
@@ -28,6 +31,7 @@ type Store interface {
 	Load() (*store.Snapshot, error)
 	Commit(*store.Batch) error
 	Ended(app uint32) (*store.App, error)
+	Spec(app uint32) (*store.Spec, error)
 	History(*api.AppFilter) ([]api.App, error)
 	Runs(app uint32, next uint64, visit func(*storepb.Run)) (uint64, error)
 }
@@ -42,6 +46,8 @@ type Manager struct {
 	// recovered is the machine that Run takes over next, and policy what a recovery starts from.
 	recovered *machine.Machine
 	policy    atomic.Pointer[schedulers.Policy]
+	// roster belongs to the loop, and outlasts a machine as policy does.
+	roster machine.Roster
 
 	events   chan event
 	stopped  chan struct{}
@@ -49,12 +55,15 @@ type Manager struct {
 }
 
 // New recovers from the store. Nothing is served until Run.
-func New(state Store, config Config) (*Manager, error) {
+func New(state Store, config Config) (_ *Manager, err error) {
 	m := &Manager{
 		config: config, store: state, started: time.Now().UTC(), timings: newTimings(),
 		events: make(chan event, 4*eventsPerRound), stopped: make(chan struct{}),
 	}
 	m.policy.Store(&config.Queues.initial)
+	if m.roster, err = m.readRoster(); err != nil {
+		return nil, err
+	}
 	return m, m.recoverMachine()
 }
 
@@ -69,29 +78,4 @@ func (m *Manager) Cluster(ctx context.Context) (api.Cluster, error) {
 // Queues reports on the queue tree.
 func (m *Manager) Queues(ctx context.Context) (api.QueueList, error) {
 	return read(ctx, m, (*machine.Machine).Queues)
-}
-
-// Nodes reports on every known node.
-func (m *Manager) Nodes(ctx context.Context) ([]api.Node, error) {
-	return read(ctx, m, (*machine.Machine).Nodes)
-}
-
-// NodeAddress is where a node serves logs, or empty if the node is unknown.
-func (m *Manager) NodeAddress(ctx context.Context, id string) (string, error) {
-	return read(ctx, m, func(state *machine.Machine) string { return state.NodeAddress(id) })
-}
-
-// Register takes a node's first beat.
-func (m *Manager) Register(ctx context.Context, link machine.Link, beat *nodepb.Beat) error {
-	return m.post(ctx, event{apply: func(state *machine.Machine) { state.Register(link, beat.Registration, beat.Report) }})
-}
-
-// Beat takes each later one.
-func (m *Manager) Beat(ctx context.Context, link machine.Link, beat *nodepb.Beat) error {
-	return m.post(ctx, event{apply: func(state *machine.Machine) { state.Beat(link, beat) }})
-}
-
-// Disconnect says that a link has ended.
-func (m *Manager) Disconnect(link machine.Link) {
-	_ = m.post(context.Background(), event{apply: func(state *machine.Machine) { state.Disconnect(link) }}) // fails only after the stop
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"path/filepath"
 	"sync"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/auth"
-	"github.com/heddle-rm/heddle/conf"
 	"github.com/heddle-rm/heddle/conf/markup"
 	"github.com/heddle-rm/heddle/rm/machine"
 	"github.com/heddle-rm/heddle/schedulers"
@@ -20,11 +20,12 @@ import (
 
 // QueueFile is the chosen scheduler and the file that it reads, if any.
 type QueueFile struct {
-	driver   schedulers.Driver
-	path     string
-	interval time.Duration
-	options  schedulers.Options
-	initial  schedulers.Policy
+	driver schedulers.Driver
+	// path is source as it may be shown.
+	source, path string
+	interval     time.Duration
+	options      schedulers.Options
+	initial      schedulers.Policy
 
 	// mu lets one reload run at a time, and guards inForce, the content last accepted.
 	mu      sync.Mutex
@@ -34,7 +35,8 @@ type QueueFile struct {
 }
 
 // OpenQueueFile reads the first policy. A file that is named but missing or bad is an error.
-func OpenQueueFile(settings conf.Scheduler, options schedulers.Options) (*QueueFile, error) {
+func OpenQueueFile(options schedulers.Options) (*QueueFile, error) {
+	settings := options.Scheduler
 	driver, err := schedulers.Lookup(settings.Class)
 	if err != nil {
 		return nil, err
@@ -47,8 +49,10 @@ func OpenQueueFile(settings conf.Scheduler, options schedulers.Options) (*QueueF
 		q.initial = driver.Default(options)
 		return q, nil
 	}
-	if q.path, err = filepath.Abs(settings.AllocationFile); err != nil {
-		return nil, err
+	if q.path, q.source = markup.Locator(settings.AllocationFile), settings.AllocationFile; !api.IsURL(q.source) {
+		if q.path, err = filepath.Abs(q.source); err != nil {
+			return nil, err
+		}
 	}
 	if q.inForce, err = q.read(); err != nil {
 		return nil, err
@@ -59,12 +63,12 @@ func OpenQueueFile(settings conf.Scheduler, options schedulers.Options) (*QueueF
 	}
 	q.initial = policy
 	slog.Info("read the queue file", "file", q.path, "scheduler", driver.Name, "queues", len(policy.Plan().Root.Index()))
-	logWarnings(notes)
+	logWarnings(q.path, notes.Warnings)
 	return q, nil
 }
 
 func (q *QueueFile) read() ([]byte, error) {
-	content, err := markup.ReadFile(q.path)
+	content, err := markup.ReadSource(q.source)
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot read scheduler.allocation-file: %v", err)
 	}
@@ -78,22 +82,75 @@ func (q *QueueFile) describe(cluster *api.Cluster) {
 	}
 }
 
-func logWarnings(notes *markup.Notes) {
-	for _, warning := range notes.Warnings {
-		slog.Warn(markup.Locate(notes.File, warning))
+func logWarnings(file string, warnings []api.Note) {
+	for _, warning := range warnings {
+		slog.Warn(markup.Locate(file, warning))
 	}
 }
 
-// RefreshQueues rereads the queue file now. A bad file changes nothing.
-func (m *Manager) RefreshQueues(ctx context.Context, caller auth.Caller) (api.Refresh, error) {
+// RefreshQueues rereads the queue file now. A bad file changes nothing, and neither does a dry run.
+func (m *Manager) RefreshQueues(ctx context.Context, caller auth.Caller, dryRun bool) (api.Refresh, error) {
 	if err := caller.RequireAdmin("refresh the queues"); err != nil {
 		return api.Refresh{}, err
 	}
-	if m.config.Queues.path == "" {
-		return api.Refresh{Changes: []string{}, Warnings: []api.Note{}}, nil
+	q := m.config.Queues
+	if q.path == "" {
+		return api.Refresh{Changes: []string{}, Warnings: []api.Note{}, DryRun: dryRun}, nil
 	}
-	// Once begun, a reload is carried through, even if its caller leaves.
-	return m.reload(context.WithoutCancel(ctx), true)
+	if !dryRun {
+		// Once begun, a reload is carried through, even if its caller leaves.
+		return m.reload(context.WithoutCancel(ctx), true)
+	}
+	content, err := q.read()
+	if err != nil {
+		return api.Refresh{}, err
+	}
+	return m.rehearse(ctx, q.path, content)
+}
+
+// TryQueues is a dry run of another file. Fair's own file is no place to try things, since it is reread by itself.
+func (m *Manager) TryQueues(ctx context.Context, caller auth.Caller, name string, file io.Reader) (api.Refresh, error) {
+	if err := caller.RequireAdmin("try a queue file"); err != nil {
+		return api.Refresh{}, err
+	} else if m.config.Queues.driver.NoFile {
+		return api.Refresh{}, api.Errorf(api.CodeConflict, "the %s scheduler reads no queue file", m.config.Queues.driver.Name)
+	}
+	content, err := markup.ReadAll(name, file)
+	if err != nil {
+		return api.Refresh{}, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	return m.rehearse(ctx, name, content)
+}
+
+func (m *Manager) rehearse(ctx context.Context, name string, content []byte) (api.Refresh, error) {
+	policy, refresh, err := m.parse(name, content)
+	if err != nil {
+		return refresh, err
+	}
+	return read(ctx, m, func(state *machine.Machine) api.Refresh {
+		refresh.DryRun = true
+		refresh.Shares, refresh.Apps = state.Rehearse(policy)
+		return refresh
+	})
+}
+
+// parse reads a queue file, and compares it with the one in force.
+func (m *Manager) parse(name string, content []byte) (schedulers.Policy, api.Refresh, error) {
+	q := m.config.Queues
+	policy, notes, err := q.driver.Read(name, content, q.options)
+	if err != nil {
+		return nil, api.Refresh{}, err
+	}
+	changes := (*m.policy.Load()).Plan().Changes(policy.Plan(), q.options.Extras)
+	return policy, api.Refresh{File: name, Changes: changes, Warnings: append([]api.Note{}, notes.Warnings...)}, nil
+}
+
+// settled reports whether the file still has this content a moment later. A file that is being
+// written may be well formed as far as it goes, if it is YAML.
+func (q *QueueFile) settled(content []byte) bool {
+	<-time.After(min(q.interval/2, 250*time.Millisecond))
+	again, err := q.read()
+	return err == nil && bytes.Equal(content, again)
 }
 
 func (m *Manager) rereadQueues(ctx context.Context) {
@@ -118,6 +175,9 @@ func (m *Manager) reload(ctx context.Context, requested bool) (refresh api.Refre
 	defer q.mu.Unlock()
 	content, err := q.read()
 	if err == nil && (requested || !bytes.Equal(content, q.inForce)) {
+		if !requested && !markup.IsXML(content) && !q.settled(content) {
+			return refresh, nil
+		}
 		refresh, err = m.enforce(ctx, content)
 	}
 	if err == nil {
@@ -131,12 +191,11 @@ func (m *Manager) reload(ctx context.Context, requested bool) (refresh api.Refre
 
 func (m *Manager) enforce(ctx context.Context, content []byte) (api.Refresh, error) {
 	q := m.config.Queues
-	policy, notes, err := q.driver.Read(q.path, content, q.options)
+	policy, refresh, err := m.parse(q.path, content)
 	if err != nil {
-		return api.Refresh{}, err
+		return refresh, err
 	}
-	previous := *m.policy.Swap(&policy)
-	refresh := api.Refresh{File: q.path, Changes: previous.Plan().Changes(policy.Plan(), q.options.Extras), Warnings: append([]api.Note{}, notes.Warnings...)}
+	m.policy.Store(&policy)
 	if err := do(ctx, m, func(state *machine.Machine) error { state.SetPolicy(policy); return nil }); err != nil {
 		return refresh, fmt.Errorf("applying %s: %w", q.path, err)
 	}
@@ -145,6 +204,6 @@ func (m *Manager) enforce(ctx context.Context, content []byte) (api.Refresh, err
 	for _, change := range refresh.Changes[:min(mostLogged, len(refresh.Changes))] {
 		slog.Info("queue change: " + change)
 	}
-	logWarnings(notes)
+	logWarnings(q.path, refresh.Warnings)
 	return refresh, nil
 }

@@ -5,45 +5,54 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/rm/machine"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
-
-// RunFilter selects runs. A zero field selects all.
-type RunFilter struct {
-	State api.RunState
-	Task  *int
-	Limit int
-}
 
 // Records visits an application's durable records from an index, and returns the index after the last.
 func (m *Manager) Records(app api.AppID, next uint64, visit func(*storepb.Run)) (uint64, error) {
 	return m.store.Runs(app.Seq, next, visit)
 }
 
-// CompareRuns orders runs by task and try.
+// CompareRuns orders runs by stage, task and try.
 func CompareRuns(a, b *storepb.Run) int {
-	return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.Try, b.Try))
+	return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.Task, b.Task), cmp.Compare(a.Try, b.Try))
 }
 
 // Runs lists the first of an application's runs. Its memory follows the limit
 // and the running tasks, however many tasks there are.
-func (m *Manager) Runs(ctx context.Context, id api.AppID, filter RunFilter) (api.RunPage, error) {
+func (m *Manager) Runs(ctx context.Context, caller auth.Caller, id api.AppID, filter api.RunFilter) (api.RunPage, error) {
 	page := api.RunPage{Runs: []api.Run{}}
 	app, err := m.App(ctx, id)
 	if err != nil {
 		return page, err
 	}
+	kept, err := m.selectRuns(&app, filter, &page.Total)
+	private := do(ctx, m, func(state *machine.Machine) error { return state.Authorize(caller, "read", &app) }) == nil
+	for _, run := range kept {
+		report := run.Report(&app)
+		if private {
+			report.Item, report.StderrTail = run.Item, strings.ToValidUTF8(string(run.StderrTail), "\uFFFD")
+		}
+		page.Runs = append(page.Runs, report)
+	}
+	return page, err
+}
+
+func (m *Manager) selectRuns(app *api.App, filter api.RunFilter, total *int) (kept []*storepb.Run, err error) {
 	limit := min(filter.Limit, api.MaxPage)
-	var kept []*storepb.Run
 	trim := func() {
 		slices.SortFunc(kept, CompareRuns)
 		kept = kept[:min(limit, len(kept))]
 	}
 	keep := func(run *storepb.Run) {
-		if (filter.State == "" || string(filter.State) == run.State.String()) && (filter.Task == nil || *filter.Task == int(run.Task)) {
-			page.Total++
+		if (len(filter.States) == 0 || slices.Contains(filter.States, api.RunState(run.State.String()))) && (!filter.Kept || run.Kept != "") && (!filter.Remarked || run.Message != "") &&
+			(filter.Stage == "" || filter.Stage == app.Stages[run.Stage].Name) && (filter.Task == nil || *filter.Task == int(run.Task)) {
+			*total++
 			if kept = append(kept, run); len(kept) > 2*limit {
 				trim()
 			}
@@ -61,8 +70,19 @@ func (m *Manager) Runs(ctx context.Context, id api.AppID, filter RunFilter) (api
 		keep(run)
 	}
 	trim()
-	for _, run := range kept {
-		page.Runs = append(page.Runs, run.Report(app.ID.Cluster))
+	return kept, err
+}
+
+// Why gathers all that bears on an application's waiting or ending.
+func (m *Manager) Why(ctx context.Context, caller auth.Caller, id api.AppID) (api.Why, error) {
+	const runsShown = 5
+	why, err := call(ctx, m, func(state *machine.Machine) (api.Why, error) { return state.Why(id) })
+	if err != nil {
+		if why.App, err = m.App(ctx, id); err != nil {
+			return why, err
+		}
 	}
-	return page, err
+	page, err := m.Runs(ctx, caller, id, api.RunFilter{States: []api.RunState{api.RunFailed, api.RunPreempted, api.RunLost}, Limit: runsShown})
+	why.Runs = page.Runs
+	return why, err
 }

@@ -3,12 +3,32 @@ package schedulers
 import (
 	"slices"
 	"strings"
+
+	"github.com/heddle-rm/heddle/conf/markup"
 )
 
 // ACL is a set of users and groups. The zero ACL admits nobody.
 type ACL struct {
 	Everyone      bool
 	Users, Groups []string
+}
+
+// ReadACL is ParseACL for an element, which in YAML may also have the keys users and groups.
+func ReadACL(e *markup.Element, notes *markup.Notes) ACL {
+	if len(e.Children) == 0 {
+		if users, _, _ := strings.Cut(e.Text, " "); strings.HasSuffix(users, ",") {
+			notes.Warnf(e.Line, "%s: the names after the space are groups; leave it out if they are users", e.Name)
+		}
+		return ParseACL(e.Text)
+	}
+	lists := map[string]string{}
+	for _, child := range e.Children {
+		if child.Name != "users" && child.Name != "groups" {
+			notes.Errorf(child.Line, "%s takes users and groups, not %s", e.Name, child.Name)
+		}
+		lists[child.Name] = strings.Join(SplitList(child.Text), ",")
+	}
+	return ParseACL(lists["users"] + " " + lists["groups"])
 }
 
 // ParseACL reads Hadoop's "users groups", each a list with commas. A leading
@@ -18,8 +38,7 @@ func ParseACL(text string) ACL {
 		// The value stands on a line of its own, and what surrounds it is indentation.
 		text = strings.TrimSpace(text)
 	}
-	// A space after a comma continues the list, where Hadoop would start the groups.
-	users, groups, _ := strings.Cut(strings.ReplaceAll(text, ", ", ","), " ")
+	users, groups, _ := strings.Cut(text, " ")
 	acl := ACL{Users: SplitList(users), Groups: SplitList(groups)}
 	if slices.Contains(acl.Users, "*") || slices.Contains(acl.Groups, "*") {
 		return ACL{Everyone: true}

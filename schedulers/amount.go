@@ -2,12 +2,15 @@ package schedulers
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/conf/markup"
 )
 
 // Amount is a quantity in a queue file: for each resource, a number or a percentage.
@@ -74,28 +77,38 @@ var (
 	amountItem = regexp.MustCompile(`^[\s,]*(?:([\w./-]+)\s*=\s*(\d+\.?\d*)(\s*%|[A-Za-z]*)|(\d+\.?\d*)\s*(%?)\s*([A-Za-z][\w./-]*))[\s,]*`)
 )
 
-// ParseAmount reads resources in any of Hadoop's spellings. Those not named are as in rest.
-func ParseAmount(text string, rest Amount, extras Extras) (Amount, error) {
-	text = strings.TrimSpace(text)
+// ReadAmount reads resources in any of Hadoop's spellings, or from a YAML mapping. Those not named are as in rest.
+func ReadAmount(e *markup.Element, rest Amount, extras Extras, notes *markup.Notes) Amount {
+	text := strings.Trim(e.Value(), "[]")
+	for _, child := range e.Children {
+		text += fmt.Sprintf(",%s=%s", child.Name, strings.ReplaceAll(child.Text, " ", ""))
+	}
 	if match := wholePercent.FindStringSubmatch(text); match != nil {
 		percent, _ := strconv.ParseFloat(match[1], 64)
-		return Percent(percent), nil
+		return Percent(percent)
 	}
 	for left := text; ; {
 		match := amountItem.FindStringSubmatch(left)
 		if match == nil {
-			return rest, fmt.Errorf(`%q is not an amount such as "4096 mb, 4 vcores", "memory-mb=4096, vcores=4" or "25%%"`, text)
+			notes.Errorf(e.Line, `%s: %q is not an amount such as "4096 mb, 4 vcores", "memory-mb=4096, vcores=4" or "25%%"`, e.Name, text)
+			return rest
 		}
 		d, part, err := parsePart(match[1]+match[6], match[2]+match[4], strings.TrimSpace(match[3]+match[5]), extras)
-		if err != nil {
-			return rest, fmt.Errorf("%q: %w", text, err)
+		switch {
+		case err == nil:
+			rest[d] = part
+		case errors.Is(err, errNotCounted) && match[1] != "":
+			notes.Warnf(e.Line, "%s: %v, so that part has no effect", e.Name, err)
+		default:
+			notes.Errorf(e.Line, "%s: %v", e.Name, err)
 		}
-		rest[d] = part
 		if left = left[len(match[0]):]; left == "" {
-			return rest, nil
+			return rest
 		}
 	}
 }
+
+var errNotCounted = errors.New("is neither memory, vcores nor one of scheduler.resource-types")
 
 func parsePart(name, number, unit string, extras Extras) (Dimension, Part, error) {
 	value, _ := strconv.ParseFloat(number, 64) // too many digits give infinity, which is clamped
@@ -109,7 +122,7 @@ func parsePart(name, number, unit string, extras Extras) (Dimension, Part, error
 	default:
 		d, counted := extras.Find(name)
 		if !counted {
-			return d, part, fmt.Errorf("this cluster counts no resource named %q; add it to scheduler.resource-types", name)
+			return d, part, fmt.Errorf("%q %w", name, errNotCounted)
 		}
 		return d, part, nil
 	}
@@ -118,4 +131,19 @@ func parsePart(name, number, unit string, extras Extras) (Dimension, Part, error
 	}
 	memory, err := api.ParseMemory(number + unit)
 	return Memory, Part{Value: float64(memory)}, err
+}
+
+// Exceeds reports whether a is more than b in some resource that both give in the same way.
+func (a Amount) Exceeds(b Amount) bool {
+	for d := range a {
+		if a[d].Percent == b[d].Percent && a[d].Value > b[d].Value {
+			return true
+		}
+	}
+	return false
+}
+
+// IsAbsolute reports whether the amount names a quantity that does not depend on the cluster's size.
+func (a Amount) IsAbsolute() bool {
+	return slices.ContainsFunc(a[:], func(part Part) bool { return !part.Percent && part.Value > 0 && part != NoLimit[0] })
 }

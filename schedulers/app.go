@@ -2,7 +2,9 @@ package schedulers
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"time"
 
 	"github.com/heddle-rm/heddle/api"
 )
@@ -13,39 +15,65 @@ type AppSpec struct {
 	Seq      uint32
 	User     string
 	Priority api.Priority
+	// Master is the size of its application master, if it has one.
+	Master Vector
 }
 
 // App is a live application.
 type App struct {
 	AppSpec
 	queue *Queue
-	// branches has one entry for each partition that the app asks of.
+	// branches has one entry for each partition that the app asks of. They are in the tree only while it is active.
 	branches []*branch
-	// admitted says that no limit on running apps holds this one back. Until
-	// then it waits at blocker, and its branches are not in the tree.
-	admitted bool
-	blocker  *gate
+	stage    admissionStage
+	// blocker is the gate at which it waits, if it does.
+	blocker *gate
 }
+
+// admissionStage is how far an app has come past the limits on applications.
+type admissionStage uint8
+
+const (
+	atGates admissionStage = iota
+	// awaitingMasterRoom counts as running for the gates, and waits for the limit on masters.
+	awaitingMasterRoom
+	active
+)
 
 // Queue is the path of the app's leaf.
 func (a *App) Queue() string { return a.queue.Spec.Path }
 
-// Admitted reports whether the app has passed the limits on running applications.
-func (a *App) Admitted() bool { return a.admitted }
+// Lifetime is how long the app's queue lets it live, or zero.
+func (a *App) Lifetime() time.Duration { return a.queue.Spec.Lifetime }
+
+// Admitted reports whether no limit on applications or masters holds the app back.
+func (a *App) Admitted() bool { return a.stage == active }
 
 // Used is what the app's containers hold.
-func (a *App) Used() (used Vector) {
+func (a *App) Used() Vector { return a.sum((*branch).running) }
+
+// Held is the room that is kept for its waiting containers.
+func (a *App) Held() Vector { return a.sum(func(b *branch) Vector { return b.held }) }
+
+func (a *App) pending() Vector { return a.sum(func(b *branch) Vector { return b.Pending }) }
+
+func (a *App) sum(amount func(*branch) Vector) (sum Vector) {
 	for _, b := range a.branches {
-		used = used.Add(b.Used)
+		sum = sum.Add(amount(b))
 	}
-	return used
+	return sum
 }
 
-func (a *App) pending() (pending Vector) {
-	for _, b := range a.branches {
-		pending = pending.Add(b.Pending)
+func (a *App) asks() iter.Seq[*Ask] {
+	return func(yield func(*Ask) bool) {
+		for _, b := range a.branches {
+			for _, ask := range b.asks {
+				if !yield(ask) {
+					return
+				}
+			}
+		}
 	}
-	return pending
 }
 
 // compareApps is the order of admission: priority, then age.
@@ -53,29 +81,92 @@ func compareApps(a, b *App) int {
 	return cmp.Or(cmp.Compare(b.Priority, a.Priority), cmp.Compare(a.Seq, b.Seq))
 }
 
+// Submission is a request to take an application.
+type Submission struct {
+	AppSpec
+	Applicant Applicant
+	// Admin says that the user is a cluster admin, who passes every queue's ACL.
+	Admin bool
+	// NoPriority gives it the queue's default priority.
+	NoPriority bool
+	// Asks is what it will ask for, so that what can never be granted is refused at once.
+	Asks []AskSpec
+}
+
+// AskError is the refusal of one of a Submission's asks.
+type AskError struct {
+	Index int
+	Err   error
+}
+
+func (e *AskError) Error() string { return e.Err.Error() }
+
+func (e *AskError) Unwrap() error { return e.Err }
+
 // Submit places an application in a queue, or refuses it and changes nothing.
-// A cluster admin passes every queue's ACL.
-func (e *Engine) Submit(spec AppSpec, applicant Applicant, admin bool) (*App, error) {
-	path, err := e.policy.Place(applicant)
+func (e *Engine) Submit(s Submission) (*App, error) {
+	path, err := e.policy.Place(s.Applicant)
 	if err != nil {
 		return nil, err
 	}
+	r, err := e.enterable(path, s)
+	if err != nil {
+		return nil, err
+	}
+	if s.NoPriority {
+		s.Priority = r.leaf().DefaultPriority
+	}
+	s.Priority = e.capPriority(s.Priority)
+	return e.add(&App{AppSpec: s.AppSpec}, e.follow(r)), nil
+}
+
+func (e *Engine) capPriority(priority api.Priority) api.Priority {
+	if most := e.options.MaxPriority; most != nil {
+		return min(priority, *most)
+	}
+	return priority
+}
+
+// enterable returns the way to a leaf that would take the submission.
+func (e *Engine) enterable(path string, s Submission) (route, error) {
 	r, err := e.routeTo(path)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	if !admin && !r.anyAbove(func(q *QueueSpec) bool {
-		return q.Submit.Admits(applicant.User, applicant.Groups) || q.Administer.Admits(applicant.User, applicant.Groups)
-	}) {
-		return nil, api.Errorf(api.CodeForbidden, "user %s may not submit to queue %s", applicant.User, path)
+	user, groups, leaf := s.Applicant.User, s.Applicant.Groups, r.leaf()
+	if !s.Admin && !r.anyAbove(func(q *QueueSpec) bool { return q.Submit.Admits(user, groups) || q.Administer.Admits(user, groups) }) {
+		return r, api.Errorf(api.CodeForbidden, "user %s may not submit to queue %s", user, path)
 	}
-	return e.add(&App{AppSpec: spec}, e.follow(r)), nil
+	if r.anyAbove(func(q *QueueSpec) bool { return q.Stopped }) {
+		return r, api.Errorf(api.CodeConflict, "queue %s is stopped, and takes no new applications", path)
+	}
+	live, ownLive := 0, 0
+	if r.grow == nil {
+		live, ownLive = r.from.apps, r.from.appsByUser[s.User]
+	}
+	if leaf.MaxApps != NoAppLimit && live >= leaf.MaxApps {
+		return r, api.Errorf(api.CodeConflict, "queue %s is at its limit of %s%s", path, api.Count(leaf.MaxApps, "application"), e.setting(api.ReasonQueueFull, path))
+	}
+	if leaf.MaxUserApps != NoAppLimit && ownLive >= leaf.MaxUserApps {
+		return r, api.Errorf(api.CodeConflict, "user %s is at the limit of %s each in queue %s%s",
+			s.User, api.Count(leaf.MaxUserApps, "application"), path, e.setting(api.ReasonQueueFull, path))
+	}
+	for i, ask := range s.Asks {
+		if err := e.checkAsk(leaf, ask); err != nil {
+			return r, &AskError{i, err}
+		}
+	}
+	return r, nil
 }
 
 // Restore brings back an application after a restart, whether or not its queue
 // still exists. Restore those that had started first: they skip admission.
 func (e *Engine) Restore(spec AppSpec, path string, started bool) *App {
-	return e.add(&App{AppSpec: spec, admitted: started}, e.shelter(path))
+	app := &App{AppSpec: spec}
+	if started {
+		app.stage = active
+	}
+	return e.add(app, e.shelter(path))
 }
 
 func (e *Engine) add(app *App, leaf *Queue) *App {
@@ -87,10 +178,8 @@ func (e *Engine) add(app *App, leaf *Queue) *App {
 
 // Remove forgets an application, whose containers must have been released.
 func (e *Engine) Remove(app *App) {
-	for _, b := range app.branches {
-		for _, ask := range b.asks {
-			e.SetCount(ask, 0)
-		}
+	for ask := range app.asks() {
+		e.SetCount(ask, 0)
 	}
 	freed := e.gatesOf(app)
 	e.leave(app)
@@ -101,91 +190,81 @@ func (e *Engine) Remove(app *App) {
 	}
 }
 
-// join and leave move an app into and out of a leaf with all that it holds.
-func (e *Engine) join(app *App, leaf *Queue) {
-	app.queue = leaf
-	for q := leaf; q != nil; q = q.parent {
-		q.apps++
+// SetPriority changes an app's place in every line. It returns the priority, which the settings may cap.
+func (e *Engine) SetPriority(app *App, priority api.Priority) api.Priority {
+	e.leave(app)
+	app.Priority = e.capPriority(priority)
+	for _, b := range app.branches {
+		b.Priority = app.Priority
 	}
-	if app.admitted {
-		e.activate(app)
-	} else {
-		leaf.holdBack(app.pending())
-	}
+	e.add(app, app.queue)
+	return app.Priority
 }
 
-func (e *Engine) leave(app *App) {
-	for q := app.queue; q != nil; q = q.parent {
-		q.apps--
+// Move puts an app in the queue that mover names, with its containers, or refuses and changes nothing.
+// An app that has not started goes through admission again.
+func (e *Engine) Move(app *App, mover Applicant, admin, started bool) error {
+	path, err := e.named(mover, app.User)
+	if err != nil || path == app.Queue() && !app.queue.draining {
+		return err
 	}
-	if app.admitted {
-		e.deactivate(app)
-	} else {
-		app.queue.holdBack(app.pending().negated())
-		app.stopWaiting()
+	s := Submission{AppSpec: app.AppSpec, Applicant: mover, Admin: admin}
+	for ask := range app.asks() {
+		s.Asks = append(s.Asks, ask.AskSpec)
 	}
-}
-
-func (q *Queue) holdBack(pending Vector) {
-	for ; q != nil; q = q.parent {
-		q.heldBack = q.heldBack.Add(pending)
+	r, err := e.enterable(path, s)
+	if err == nil && started {
+		err = e.checkRoomToMove(app, r)
 	}
+	if err != nil {
+		return err
+	}
+	e.cancelHolds(func(h *hold) bool { return h.ask.App == app })
+	freed := e.gatesOf(app)
+	if e.leave(app); !started {
+		app.stage = atGates
+	}
+	e.add(app, e.follow(r))
+	e.admitFrom(freed)
+	return nil
 }
 
-// AskSpec describes containers that are alike.
-type AskSpec struct {
-	Size Vector
-}
-
-// Ask is a number of containers that an app wants.
-type Ask struct {
-	AskSpec
-	App    *App
-	branch *branch
-	count  int
-}
-
-// Count is how many containers are still wanted.
-func (a *Ask) Count() int { return a.count }
-
-// mostDemand saturates what one ask adds to the sums of pending resources.
-var mostDemand = everywhere(1 << 40)
-
-func (a *Ask) demand() Vector { return a.Size.Times(a.count).Min(mostDemand) }
-
-// NewAsk returns an ask for no containers yet. An app's asks are served in the order made.
-func (e *Engine) NewAsk(app *App, spec AskSpec) *Ask {
-	p := e.partitions[0]
-	i := slices.IndexFunc(app.branches, func(b *branch) bool { return b.partition == p })
-	if i < 0 {
-		i = len(app.branches)
-		b := &branch{kind: appBranch, partition: p, id: app.Seq, Standing: Standing{Weight: 1, Priority: app.Priority}}
-		app.branches = append(app.branches, b)
-		if app.admitted {
-			app.queue.branches[p.index].enter(b, app.User)
+// named finds the queue that someone names: one that is live, or one that placement would give under that name.
+func (e *Engine) named(mover Applicant, owner string) (string, error) {
+	path := api.FullQueuePath(mover.Queue)
+	if e.queues[path] != nil {
+		return path, nil
+	}
+	var sameName []string
+	for other := range e.queues {
+		if lastPart(other) == mover.Queue {
+			sameName = append(sameName, other)
 		}
 	}
-	ask := &Ask{AskSpec: spec, App: app, branch: app.branches[i]}
-	ask.branch.asks = append(ask.branch.asks, ask)
-	return ask
+	if len(sameName) == 1 {
+		return sameName[0], nil
+	}
+	mover.User = owner
+	if placed, err := e.policy.Place(mover); err != nil || placed != path {
+		return "", e.noSuchQueue(path)
+	}
+	return path, nil
 }
 
-// SetCount changes how many more containers an ask wants.
-func (e *Engine) SetCount(ask *Ask, count int) {
-	if count == ask.count {
-		return
+// checkRoomToMove refuses to carry a running app past the limits of the queues that it would newly be in.
+func (e *Engine) checkRoomToMove(app *App, r route) error {
+	e.settle()
+	current := e.gatesOf(app)
+	for q := r.from; !slices.Contains(current, &q.gate); q = q.parent {
+		if q.gate.full() {
+			return api.Errorf(api.CodeConflict, "queue %s runs %s, which is its limit", q.Spec.Path, api.Count(q.gate.running, "app"))
+		}
+		for _, b := range app.branches {
+			if target := q.branches[b.partition.index]; !b.running().Fits(target.headroom()) {
+				return api.Errorf(api.CodeConflict, "the application holds %s, which would take queue %s over its maximum of %s",
+					e.options.Extras.Resources(b.running()), q.Spec.Path, e.options.Extras.Resources(target.limit))
+			}
+		}
 	}
-	pending := e.recount(ask, count)
-	ask.branch.charge(Vector{}, pending)
-	if ask.branch.parent == nil {
-		ask.App.queue.holdBack(pending)
-	}
-}
-
-// recount returns the change in demand, which the caller must charge.
-func (e *Engine) recount(ask *Ask, count int) Vector {
-	before := ask.demand()
-	e.pendingContainers += count - ask.count
-	ask.count = count
-	return ask.demand().Sub(before)
+	return nil
 }

@@ -27,9 +27,13 @@ type branch struct {
 	crowd  *crowd
 	tenant *tenant
 
+	// held and doomed are the parts of Used that do not run yet, and that preemption is ending.
+	held, doomed Vector
+
 	// The rest belongs to a queue's branch.
 	queue                   *Queue
 	max, share, steadyShare Vector
+	hunger                  hunger
 }
 
 type branchKind uint8
@@ -47,6 +51,12 @@ func (b *branch) charge(used, pending Vector) {
 		up.Used, up.Pending = up.Used.Add(used), up.Pending.Add(pending)
 	}
 	b.refreshPath()
+}
+
+func (b *branch) earmark(held, doomed Vector) {
+	for ; b != nil; b = b.parent {
+		b.held, b.doomed = b.held.Add(held), b.doomed.Add(doomed)
+	}
 }
 
 func (b *branch) refreshPath() {
@@ -92,7 +102,7 @@ func (b *branch) key() key { return newKey(b.order.Rank(&b.Standing, b.partition
 func (b *branch) leastAsk() Vector {
 	least := nothing
 	for _, ask := range b.asks {
-		if ask.count > 0 {
+		if ask.open() {
 			least = least.Min(ask.Size)
 		}
 	}

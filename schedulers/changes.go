@@ -1,32 +1,83 @@
 package schedulers
 
 import (
+	"cmp"
+	"strings"
+	"time"
+
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/heddle-rm/heddle/api"
 )
 
-// Setting is one of a queue's settings, spelt for people.
-type Setting struct{ Name, Value string }
-
 // Settings lists what the queue file says about the queue, always in the same order.
-func (q *QueueSpec) Settings(extras Extras) []Setting {
-	userShare := "none"
-	if q.UserShare != nil {
-		userShare = fmt.Sprintf("at least %g%%, at most %g times the guarantee", 100*q.UserShare.Floor, q.UserShare.Ceiling)
+func (q *QueueSpec) Settings(extras Extras) []api.Setting {
+	userShare, masters := "none", "none"
+	if s := q.UserShare; s != nil {
+		if userShare = fmt.Sprintf("at least %g%%", 100*s.Floor); s.Ceiling < NoCeiling {
+			userShare += fmt.Sprintf(", at most %g times the guarantee", s.Ceiling)
+		}
+		for _, user := range slices.Sorted(maps.Keys(s.Weights)) {
+			userShare += fmt.Sprintf(", %s weighs %g", user, s.Weights[user])
+		}
 	}
-	return []Setting{
-		{"leaf", strconv.FormatBool(q.IsLeaf())},
-		{"order", q.Order.Name()},
-		{"weight", fmt.Sprint(q.Claim.Weight)},
-		{"guarantee", q.Claim.Min.Describe(extras)},
-		{"maximum", q.Claim.Max.Describe(extras)},
-		{"running apps", describeAppLimit(q.MaxRunningApps)},
-		{"user limit", userShare},
-		{"submitters", q.Submit.String()},
-		{"admins", q.Administer.String()},
+	if q.Masters != nil {
+		masters = fmt.Sprintf("%.6g%%", 100*q.Masters.Fraction)
 	}
+	values := []string{
+		"leaf", strconv.FormatBool(q.IsLeaf()),
+		"stopped", strconv.FormatBool(q.Stopped),
+		"order", q.Order.Name(),
+		"weight", fmt.Sprint(q.Claim.Weight),
+		"guarantee", q.Claim.Min.Describe(extras),
+		"maximum", q.Claim.Max.Describe(extras),
+		"labels", q.Labels.describe(extras),
+		"max_running_apps", describeAppLimit(q.MaxRunningApps),
+		"max_apps", describeAppLimit(q.MaxApps),
+		"max_container", extras.Resources(orUnlimited(q.MaxContainer)).String(),
+		"user_limit", userShare,
+		"master_limit", masters,
+		"priority", fmt.Sprint(q.Priority),
+		"default_app_priority", fmt.Sprint(q.DefaultPriority),
+		"app_lifetime", describeTimeout(cmp.Or(q.Lifetime, Never)),
+		"preempts_for_guarantee_after", describeTimeout(q.Preemption.GuaranteeAfter),
+		"preempts_for_share_after", describeTimeout(q.Preemption.ShareAfter),
+		"preemption_threshold", fmt.Sprint(q.Preemption.Threshold),
+		"preempts_within_after", describeTimeout(q.Preemption.AppAfter),
+		"protected", strconv.FormatBool(q.Preemption.Protected),
+		"submitters", q.Submit.String(),
+		"admins", q.Administer.String(),
+	}
+	settings := make([]api.Setting, len(values)/2)
+	for i := range settings {
+		settings[i] = api.Setting{Name: values[2*i], Value: values[2*i+1]}
+	}
+	return settings
+}
+
+func (l *Labels) describe(extras Extras) string {
+	text := cmp.Or(strings.Join(l.Names, ","), "none")
+	if l.All {
+		text = "all"
+	}
+	if l.Default != "" {
+		text += "; default " + l.Default
+	}
+	for _, label := range slices.Sorted(maps.Keys(l.Claims)) {
+		claim := l.Claims[label]
+		text += fmt.Sprintf("; %s: guarantee %s, weight %g, maximum %s", label, claim.Min.Describe(extras), claim.Weight, claim.Max.Describe(extras))
+	}
+	return text
+}
+
+func describeTimeout(timeout time.Duration) string {
+	if timeout == Never {
+		return "never"
+	}
+	return timeout.String()
 }
 
 func describeAppLimit(limit int) string {
@@ -59,7 +110,7 @@ func (p *Plan) Changes(next *Plan, extras Extras) []string {
 		}
 		before := old[q.Path].Settings(extras)
 		for i, after := range q.Settings(extras) {
-			note(q.Path, after.Name, before[i].Value, after.Value)
+			note(q.Path, strings.ReplaceAll(after.Name, "_", " "), before[i].Value, after.Value)
 		}
 	})
 	p.Root.Walk(func(q *QueueSpec) {
@@ -73,6 +124,7 @@ func (p *Plan) Changes(next *Plan, extras Extras) []string {
 	for _, user := range slices.Sorted(maps.Keys(users)) {
 		note("user "+user, "running apps", describeAppLimit(p.userMaxApps(user)), describeAppLimit(next.userMaxApps(user)))
 	}
+	note("cluster", "placement", p.Placement, next.Placement)
 	note("cluster", "counts memory only", strconv.FormatBool(p.MemoryOnly), strconv.FormatBool(next.MemoryOnly))
 	return changes
 }

@@ -9,14 +9,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 )
-
-// Options are the cluster's settings that the engine and the policies read.
-type Options struct {
-	Extras Extras
-	// MaxContainer bounds a container below the largest node. Zero amounts do not bind.
-	MaxContainer Vector
-}
 
 // Engine shares nodes among applications.
 type Engine struct {
@@ -44,36 +38,47 @@ type Engine struct {
 	// tree or the cluster's size, so that a burst of changes pays for it once.
 	entitlementsStale, sharesStale bool
 
+	// masterLines lists the leaves where masters wait, to be looked at again once mastersStale.
+	masterLines  map[*Queue]struct{}
+	mastersStale bool
+
+	// holds is oldest first.
+	holds []*hold
+	// delayed lists the asks that wait for locality. None is due before nextWake.
+	delayed map[*Ask]struct{}
+	// preempts says that some queue may.
+	preempts bool
+
+	origin                      time.Time
+	now, nextWake, lastReserved instant
+
 	round round
 }
 
 // New returns an engine with no nodes and no applications.
 func New(policy Policy, options Options) *Engine {
-	e := &Engine{options: options, apps: map[uint32]*App{}, partitions: []*Partition{newPartition(0, "")}}
+	e := &Engine{options: options, apps: map[uint32]*App{}, delayed: map[*Ask]struct{}{}, now: 1}
 	e.SetPolicy(policy)
+	e.partition("")
 	return e
 }
-
-// Options returns what the engine was made with.
-func (e *Engine) Options() Options { return e.options }
-
-// Plan returns the plan in force.
-func (e *Engine) Plan() *Plan { return e.plan }
 
 // SetPolicy builds the new policy's tree and moves every app across with its
 // containers. Nothing stops: an app whose leaf is gone drains where it was.
 func (e *Engine) SetPolicy(policy Policy) {
 	apps := slices.SortedFunc(maps.Values(e.apps), func(a, b *App) int { return cmp.Compare(a.Seq, b.Seq) })
+	e.cancelHolds(func(h *hold) bool { return !h.preempting })
 	for _, app := range apps {
 		e.leave(app)
 	}
 	e.policy, e.plan = policy, policy.Plan()
 	e.queues, e.draining, e.userGates, e.nextQueue = map[string]*Queue{}, map[string]*Queue{}, map[string]*gate{}, 0
+	e.masterLines, e.preempts = map[*Queue]struct{}{}, false
 	e.root = e.addDeclared(nil, e.plan.Root)
 	for _, p := range e.partitions {
 		p.setMemoryOnly(e.plan.MemoryOnly)
 	}
-	// Those already admitted stay so, and must be counted before any other is considered.
+	// Those already past the gates stay so, and must be counted before any other is considered.
 	for _, app := range apps {
 		e.join(app, e.shelter(app.queue.Spec.Path))
 	}

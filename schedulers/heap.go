@@ -56,6 +56,8 @@ func (k key) borrow(other key) uint64 {
 
 func (k key) before(other key) bool { return k.borrow(other) == 1 }
 
+func (k key) compare(other key) int { return int(other.borrow(k)) - int(k.borrow(other)) }
+
 // earlier has no branch, since which of two siblings wins cannot be predicted.
 func (k key) earlier(other key) key {
 	mine := -k.borrow(other)
@@ -139,6 +141,8 @@ type probe[T any] struct {
 	room Vector
 	// unfit lists sizes known to fit nowhere, and so anything as large.
 	unfit []Vector
+	// refuses, if set, rules out single items.
+	refuses func(T) bool
 
 	found    T
 	foundKey key
@@ -174,7 +178,7 @@ func (h *heap[T]) search(node int, p *probe[T]) {
 	if p.admits(&h.least[leaf]) {
 		if m := &h.members[k.index()]; m.group != nil {
 			m.group.search(1, p)
-		} else {
+		} else if p.refuses == nil || !p.refuses(m.item) {
 			p.found, p.foundKey = m.item, k
 		}
 		if p.foundKey.at(0) == k.at(0) {

@@ -22,6 +22,7 @@ type Standing struct {
 	Guarantee Vector
 	Weight    float64
 	Priority  api.Priority
+	IsApp     bool
 }
 
 // Rank is a place in an Order.
@@ -50,3 +51,55 @@ func (ByArrival) Name() string { return "fifo" }
 
 // Rank implements Order.
 func (ByArrival) Rank(s *Standing, _ *Partition) Rank { return Rank(math.MaxInt32 - int64(s.Priority)) }
+
+// ByShare serves first those below their guarantee, by the part of it that they
+// have, and then whoever uses least for their weight.
+type ByShare struct {
+	// Dominant weighs whichever resource a sibling takes most of, and not memory alone.
+	Dominant bool
+	// SizeBased gives an app more weight the more memory it wants.
+	SizeBased bool
+}
+
+// Name implements Order.
+func (o ByShare) Name() string {
+	if o.Dominant {
+		return "drf"
+	}
+	return "fair"
+}
+
+// Rank implements Order.
+func (o ByShare) Rank(s *Standing, p *Partition) Rank {
+	const belowGuarantee, aboveGuarantee = 0, 1
+	if s.Guarantee != (Vector{}) {
+		// A queue that wants less than its guarantee is owed only what it wants.
+		d := p.yardstick(s.Used, s.Guarantee, o.Dominant)
+		if used, owed := s.Used.At(d), min(s.Guarantee.At(d), s.Used.At(d)+s.Pending.At(d)); used < owed {
+			return RankOf(belowGuarantee, float64(used)/float64(owed))
+		}
+	}
+	use, weight := float64(s.Used.MemoryMB), s.Weight
+	if o.Dominant {
+		use = p.Fraction(s.Used)
+	}
+	if o.SizeBased && s.IsApp {
+		weight = math.Log2(1 + float64(s.Used.MemoryMB+s.Pending.MemoryMB))
+	}
+	return RankByWeight(aboveGuarantee, use, weight)
+}
+
+// yardstick is the resource by which use is compared with a guarantee: memory or the
+// dominant one, or the first that the guarantee names if it has none of that.
+func (p *Partition) yardstick(used, guarantee Vector, dominant bool) Dimension {
+	d := Memory
+	if dominant {
+		d = p.dominant(used)
+	}
+	for other := range Dimensions {
+		if guarantee.At(d) == 0 {
+			d = other
+		}
+	}
+	return d
+}

@@ -3,12 +3,14 @@ package schedulers
 import (
 	"cmp"
 	"slices"
+
+	"github.com/heddle-rm/heddle/api"
 )
 
 // Partition is a set of nodes that is shared out on its own.
 type Partition struct {
 	Label string
-	// Total is the capacity of all its nodes.
+	// Total is the capacity of all its nodes that are not retired.
 	Total Vector
 
 	index int
@@ -17,8 +19,16 @@ type Partition struct {
 	// perUnit is one unit of each counted resource, as a fraction of Total.
 	perUnit [Dimensions]float64
 	resized bool
+	// pack fills one node before the next, where the default is to spread.
+	pack       bool
+	lastPlaced instant
 
 	nodes map[*Node]struct{}
+	hosts map[string][]*Node
+	racks map[string]*rack
+	// vacating lists the nodes with victims of preemption, and watchers the delayed asks by the places that they wait for.
+	vacating map[*Node]struct{}
+	watchers map[place]map[*Ask]struct{}
 	// shapes counts the nodes of each capacity.
 	shapes   map[Vector]int
 	offering int
@@ -29,8 +39,28 @@ type Partition struct {
 	unfit []Vector
 }
 
-func newPartition(index int, label string) *Partition {
-	return &Partition{Label: label, index: index, nodes: map[*Node]struct{}{}, shapes: map[Vector]int{}}
+// partition returns the partition of a label, which it makes if need be.
+func (e *Engine) partition(label string) *Partition {
+	if i := slices.IndexFunc(e.partitions, func(p *Partition) bool { return p.Label == label }); i >= 0 {
+		return e.partitions[i]
+	}
+	p := &Partition{
+		Label: label, index: len(e.partitions), pack: e.options.Placement == "pack",
+		nodes: map[*Node]struct{}{}, hosts: map[string][]*Node{}, racks: map[string]*rack{}, shapes: map[Vector]int{},
+		vacating: map[*Node]struct{}{}, watchers: map[place]map[*Ask]struct{}{},
+	}
+	p.setMemoryOnly(e.plan.MemoryOnly)
+	e.partitions, e.entitlementsStale = append(e.partitions, p), true
+	e.root.addBranches(p)
+	return p
+}
+
+// qualifier follows the word "node" in a message about the partition.
+func (p *Partition) qualifier() string {
+	if p.Label == "" {
+		return ""
+	}
+	return " labelled " + p.Label
 }
 
 // Fraction is the largest part of any counted resource that v takes: its dominant share.
@@ -39,8 +69,8 @@ func (p *Partition) Fraction(v Vector) float64 {
 		float64(v.Extra1)*p.perUnit[2], float64(v.Extra2)*p.perUnit[3])
 }
 
-// Dominant is the counted resource of which v takes the largest part.
-func (p *Partition) Dominant(v Vector) (dominant Dimension) {
+// dominant is the counted resource of which v takes the largest part.
+func (p *Partition) dominant(v Vector) (dominant Dimension) {
 	for d := range Dimensions {
 		if float64(v.At(d))*p.perUnit[d] > float64(v.At(dominant))*p.perUnit[dominant] {
 			dominant = d
@@ -89,27 +119,36 @@ func (p *Partition) resize(total Vector) {
 
 func (p *Partition) add(n *Node) {
 	p.nodes[n] = struct{}{}
+	p.hosts[n.Host] = append(p.hosts[n.Host], n)
+	if p.racks[n.Rack] == nil {
+		p.racks[n.Rack] = &rack{}
+	}
+	n.rack = p.racks[n.Rack]
+	n.rack.nodes = append(n.rack.nodes, n)
 	p.shapes[n.Capacity]++
-	p.resize(p.Total.Add(n.Capacity))
+	p.resize(p.Total.Add(n.contribution()))
 }
 
 func (p *Partition) remove(n *Node) {
+	isIt := func(other *Node) bool { return other == n }
 	delete(p.nodes, n)
+	delete(p.vacating, n)
+	if p.hosts[n.Host] = slices.DeleteFunc(p.hosts[n.Host], isIt); len(p.hosts[n.Host]) == 0 {
+		delete(p.hosts, n.Host)
+	}
+	if n.rack.nodes = slices.DeleteFunc(n.rack.nodes, isIt); len(n.rack.nodes) == 0 {
+		delete(p.racks, n.Rack)
+	}
 	if p.shapes[n.Capacity]--; p.shapes[n.Capacity] == 0 {
 		delete(p.shapes, n.Capacity)
 	}
-	p.resize(p.Total.Sub(n.Capacity))
+	p.resize(p.Total.Sub(n.contribution()))
 }
 
 // largestRoom is the most that is free of each resource, perhaps on different nodes.
 func (p *Partition) largestRoom() Vector {
 	_, least := p.free.top()
 	return least.negated()
-}
-
-// nodeFor returns the emptiest node with room for size, if there is one.
-func (p *Partition) nodeFor(size Vector) *Node {
-	return p.free.first(&probe[*Node]{room: size.negated()})
 }
 
 func (p *Partition) markUnfit(size Vector) {
@@ -139,4 +178,9 @@ func (p *Partition) largestNode() (largest Vector) {
 		}
 	}
 	return largest
+}
+
+// mostFree is an upper bound on the room of all nodes together.
+func (p *Partition) mostFree() Vector {
+	return p.largestRoom().Min(everywhere(api.MaxAmount)).Max(Vector{}).Times(len(p.free.members)).Max(p.uncounted)
 }

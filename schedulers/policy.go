@@ -1,9 +1,14 @@
 package schedulers
 
-import "github.com/heddle-rm/heddle/api"
+import (
+	"slices"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+)
 
 // Policy is one reading of a queue file. It never changes: a reload makes a new one.
-// The engine does all the accounting and placing; a policy only answers questions.
+// The engine does all the accounting, placing and preempting; a policy only answers questions.
 type Policy interface {
 	// Plan is the declared queue tree.
 	Plan() *Plan
@@ -22,6 +27,8 @@ type Applicant struct {
 	User string
 	// Groups lists the primary group first.
 	Groups []string
+	// Name is the application's.
+	Name string
 	// Queue is what was asked for. It is empty when the choice is the policy's.
 	Queue string
 }
@@ -33,7 +40,7 @@ type Entitlement struct {
 	Weight         float64
 }
 
-// NoAppLimit is the value of a limit on applications that never binds.
+// NoAppLimit is the value of a limit on a count that never binds.
 const NoAppLimit = -1
 
 // Plan is a queue tree, and the rules that span it.
@@ -42,8 +49,12 @@ type Plan struct {
 	// UserMaxApps bounds the applications that a user may run across all queues.
 	UserMaxApps        map[string]int
 	DefaultUserMaxApps int
-	// MemoryOnly makes placement and limits ignore every other resource.
+	// MemoryOnly makes placement and limits ignore cores.
 	MemoryOnly bool
+	// SharesFollowDemand keeps a queue's share down to what it wants, and gives the rest to others.
+	SharesFollowDemand bool
+	// Placement spells out the rules of Place, so that a reload can say that they changed.
+	Placement string
 	// Setting names what to edit to change a limit of the given queue or user.
 	Setting func(limit api.ReasonCode, subject string) string
 }
@@ -53,27 +64,48 @@ func NewPlan(root *QueueSpec) *Plan {
 	return &Plan{Root: root, UserMaxApps: map[string]int{}, DefaultUserMaxApps: NoAppLimit}
 }
 
-// QueueSpec is the settings of one queue.
+// QueueSpec is the settings of one queue. Only ACLs and Stopped reach the queues
+// below by themselves; whatever else a file lets them inherit, the policy copies down.
 type QueueSpec struct {
 	// Path runs from the root, with dots: root.etl.nightly.
 	Path     string
 	Children []*QueueSpec
 	// Parent marks a queue that holds queues, even while it has none.
 	Parent bool
-	// Order ranks the queue's children, or its apps.
-	Order Order
-	Claim Claim
-
-	MaxRunningApps int
-	// UserShare, when set, bounds what one user may hold of a leaf.
-	UserShare *UserShare
-	// An ACL also grants its right on every queue below.
+	// MaxChildren bounds the queues under a parent that grows them on demand.
+	MaxChildren int
+	// Stopped refuses new applications, and lets the others finish.
+	Stopped            bool
 	Submit, Administer ACL
+
+	// Order ranks the queue's children, or its apps. Priority is the queue's own, for its parent's Order.
+	Order    Order
+	Priority api.Priority
+	Claim    Claim
+	Labels   Labels
+
+	// MaxRunningApps makes further applications wait.
+	MaxRunningApps int
+
+	// The rest applies to a leaf. MaxApps and MaxUserApps refuse further applications.
+	MaxApps, MaxUserApps int
+	// MaxContainer bounds one container. Zero amounts do not bind.
+	MaxContainer    Vector
+	DefaultPriority api.Priority
+	// Lifetime is the time from submission after which an application is killed. Zero is for ever.
+	Lifetime   time.Duration
+	UserShare  *UserShare
+	Masters    *MasterShare
+	Preemption Preemption
 }
 
-// NewQueueSpec returns a queue with weight 1, no guarantee and no limits.
+// NewQueueSpec returns a queue with weight 1, no guarantee, no limits and no preemption.
 func NewQueueSpec(path string, order Order) *QueueSpec {
-	return &QueueSpec{Path: path, Order: order, Claim: Claim{Weight: 1, Max: NoLimit}, MaxRunningApps: NoAppLimit}
+	return &QueueSpec{
+		Path: path, Order: order, Claim: Claim{Weight: 1, Max: NoLimit}, Labels: Labels{All: true},
+		MaxChildren: NoAppLimit, MaxRunningApps: NoAppLimit, MaxApps: NoAppLimit, MaxUserApps: NoAppLimit,
+		Preemption: Preemption{GuaranteeAfter: Never, ShareAfter: Never, AppAfter: Never, Threshold: 1},
+	}
 }
 
 // Claim is what a queue file gives a queue. Policy.Entitle decides what it means.
@@ -82,13 +114,66 @@ type Claim struct {
 	Min, Max Amount
 }
 
+// Labels says which labelled nodes a queue may use. Any queue may use those without a label.
+type Labels struct {
+	All   bool
+	Names []string
+	// Default is the label of an ask that names none.
+	Default string
+	// Claims holds what the file gives the queue of each label's nodes.
+	Claims map[string]Claim
+}
+
+// Allows reports whether the queue may use the label's nodes.
+func (l *Labels) Allows(label string) bool {
+	return label == "" || l.All || slices.Contains(l.Names, label)
+}
+
 // UserShare divides a leaf among the users who are waiting in it.
 type UserShare struct {
 	// Floor is the fraction of the queue below which no user is held, however many wait.
 	Floor float64
 	// Ceiling is the multiple of the queue's guarantee at which a user is always held.
 	Ceiling float64
+	// Weights multiplies both for some users.
+	Weights map[string]float64
 }
+
+// NoCeiling is a Ceiling that never binds.
+const NoCeiling = 1e12
+
+func (s *UserShare) weight(user string) float64 {
+	if weight, own := s.Weights[user]; own {
+		return weight
+	}
+	return 1
+}
+
+// MasterShare bounds what application masters may hold of a leaf. One is always admitted.
+type MasterShare struct {
+	Fraction float64
+	// OfMaximum takes the fraction of the most that the queue can reach, and not of its share.
+	OfMaximum bool
+}
+
+// Never is a timeout that does not run out.
+const Never = time.Duration(-1)
+
+// Preemption says when a leaf is starved, and whether it gives way to others.
+type Preemption struct {
+	// GuaranteeAfter is how long the queue may be below its guarantee,
+	// and ShareAfter how long below Threshold times its share.
+	GuaranteeAfter, ShareAfter time.Duration
+	Threshold                  float64
+	// AppAfter is how long an app may wait before it takes from others in the leaf. In ByArrival
+	// order those are apps of lower priority and users over their limit; in any other,
+	// apps that hold more than an equal part.
+	AppAfter time.Duration
+	// Protected containers are never taken.
+	Protected bool
+}
+
+func (p Preemption) enabled() bool { return max(p.GuaranteeAfter, p.ShareAfter, p.AppAfter) != Never }
 
 // IsLeaf reports whether the queue takes applications.
 func (q *QueueSpec) IsLeaf() bool { return !q.Parent && len(q.Children) == 0 }

@@ -1,7 +1,6 @@
 package schedulers
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -22,6 +21,9 @@ type Queue struct {
 	gate     gate
 	// apps counts those in and below the queue, admitted or not.
 	apps int
+	// appsByUser and masters are a leaf's.
+	appsByUser map[string]int
+	masters    masters
 	// heldBack is what the apps that are not admitted will ask for.
 	heldBack Vector
 }
@@ -30,8 +32,10 @@ func (e *Engine) addQueue(parent *Queue, spec *QueueSpec) *Queue {
 	e.nextQueue++
 	q := &Queue{Spec: spec, parent: parent, id: e.nextQueue}
 	q.gate = gate{limit: spec.MaxRunningApps, queue: q}
+	q.appsByUser, q.masters.byUser = map[string]int{}, map[string]Vector{}
+	e.preempts = e.preempts || spec.Preemption.enabled()
 	for _, p := range e.partitions {
-		q.addBranch(p)
+		q.addBranches(p)
 	}
 	if parent != nil {
 		at := len(parent.children)
@@ -44,8 +48,8 @@ func (e *Engine) addQueue(parent *Queue, spec *QueueSpec) *Queue {
 	return q
 }
 
-func (q *Queue) addBranch(p *Partition) {
-	b := &branch{kind: parentBranch, partition: p, id: q.id, queue: q, limit: Unlimited}
+func (q *Queue) addBranches(p *Partition) {
+	b := &branch{kind: parentBranch, partition: p, id: q.id, queue: q, limit: Unlimited, Standing: Standing{Priority: q.Spec.Priority}}
 	if q.Spec.IsLeaf() {
 		b.kind, b.crowd = leafBranch, &crowd{rule: q.Spec.UserShare, users: map[string]*branch{}}
 	}
@@ -53,6 +57,9 @@ func (q *Queue) addBranch(p *Partition) {
 		b.parent, b.order = q.parent.branches[p.index], q.parent.Spec.Order
 	}
 	q.branches = append(q.branches, b)
+	for _, child := range q.children {
+		child.addBranches(p)
+	}
 }
 
 func (e *Engine) addDeclared(parent *Queue, spec *QueueSpec) *Queue {
@@ -102,14 +109,32 @@ func (e *Engine) routeTo(path string) (route, error) {
 			return r, api.Invalid("queue", "there is no queue %s, and %s holds applications, not queues", path, spec.Path)
 		}
 		if spec = e.policy.Grow(spec, name, i == len(names)-1); spec == nil {
-			return r, api.Invalid("queue", "there is no queue %s%s", path, api.Suggest(path, slices.Sorted(maps.Keys(e.queues))))
+			return r, e.noSuchQueue(path)
 		}
 		r.grow = append(r.grow, spec)
+	}
+	if most := r.from.Spec.MaxChildren; most != NoAppLimit && len(r.from.children) >= most {
+		return r, api.Errorf(api.CodeConflict, "%s cannot be made: %s is at its limit of %s", path, r.from.Spec.Path, api.Count(most, "queue"))
 	}
 	if len(e.queues)+len(r.grow) > MaxQueues {
 		return r, api.Invalid("queue", "%s cannot be made: the limit is %d queues", path, MaxQueues)
 	}
 	return r, nil
+}
+
+func (e *Engine) noSuchQueue(path string) error {
+	var siblings []string
+	for _, q := range e.nearest(path).children {
+		siblings = append(siblings, q.Spec.Path)
+	}
+	return api.Invalid("queue", "there is no queue %s%s", path, api.Suggest(path, siblings))
+}
+
+func (r route) leaf() *QueueSpec {
+	if r.grow == nil {
+		return r.from.Spec
+	}
+	return r.grow[len(r.grow)-1]
 }
 
 // anyAbove reports whether test holds for the route's leaf or any queue above it.

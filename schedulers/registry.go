@@ -16,6 +16,8 @@ type Driver struct {
 	// Load reads a file, which is nil when none is set. It records each fault in
 	// notes, and its result is used only if there is none.
 	Load func(file *markup.Element, options Options, notes *markup.Notes) Policy
+	// Recognizes, if set, reports whether a file looks like this driver's, for "heddle check".
+	Recognizes func(file *markup.Element) bool
 	// NoFile says that the policy has no queue file.
 	NoFile bool
 	// Rereads says that the file is reread on a timer, and not only on request.
@@ -54,21 +56,37 @@ func Lookup(class string) (Driver, error) {
 		class, strings.Join(Classes(), ", "), strings.Join(hadoopClasses, ", "))
 }
 
+// Recognize finds the driver whose file this looks like.
+func Recognize(file *markup.Element) (Driver, bool) {
+	for _, name := range Classes() {
+		if driver := drivers[name]; driver.Recognizes != nil && driver.Recognizes(file) {
+			return driver, true
+		}
+	}
+	return Driver{}, false
+}
+
 // Read turns the content of a queue file into a policy. The error, if any, is the notes.
 func (d Driver) Read(name string, content []byte, options Options) (Policy, *markup.Notes, error) {
 	notes := &markup.Notes{File: name}
 	file := markup.Parse(content, notes)
-	if file != nil && file.IsYAML() && len(file.Children) == 0 {
-		notes.Errorf(1, "the file is empty")
+	var policy Policy
+	if file != nil {
+		policy = d.ReadParsed(file, options, notes)
 	}
-	if err := notes.Err(); err != nil {
-		return nil, notes, err
-	}
-	policy := d.Load(file, options, notes)
 	if err := notes.Err(); err != nil {
 		return nil, notes, err
 	}
 	return policy, notes, nil
+}
+
+// ReadParsed is Load for a file that is there. Its result counts only if the notes then hold no error.
+func (d Driver) ReadParsed(file *markup.Element, options Options, notes *markup.Notes) Policy {
+	if file.IsYAML() && len(file.Children) == 0 {
+		notes.Errorf(1, "the file is empty")
+		return nil
+	}
+	return d.Load(file, options, notes)
 }
 
 // Default is the policy in force when no queue file is set.

@@ -1,19 +1,23 @@
 package schedulers
 
-import "github.com/heddle-rm/heddle/api"
+import (
+	"strings"
+
+	"github.com/heddle-rm/heddle/api"
+)
 
 // Totals sums up the cluster.
 type Totals struct {
-	Capacity, Used, Pending       Vector
-	Containers, PendingContainers int
+	Capacity, Used, Pending, Held                 Vector
+	Containers, PendingContainers, HeldContainers int
 }
 
 // Totals returns the sums over all partitions.
 func (e *Engine) Totals() Totals {
-	totals := Totals{Pending: e.root.heldBack, Containers: e.containers, PendingContainers: e.pendingContainers}
+	totals := Totals{Pending: e.root.pending(), Containers: e.containers, PendingContainers: e.pendingContainers, HeldContainers: len(e.holds)}
 	for _, b := range e.root.branches {
 		totals.Capacity = totals.Capacity.Add(b.partition.Total)
-		totals.Used, totals.Pending = totals.Used.Add(b.Used), totals.Pending.Add(b.Pending)
+		totals.Used, totals.Held = totals.Used.Add(b.running()), totals.Held.Add(b.held)
 	}
 	return totals
 }
@@ -36,6 +40,15 @@ func (e *Engine) Queues() api.QueueList {
 	return list
 }
 
+// Lineage reports on an app's leaf and each queue above it.
+func (e *Engine) Lineage(app *App) (queues []api.Queue) {
+	e.updateShares()
+	for q := app.queue; q != nil; q = q.parent {
+		queues = append(queues, e.reportQueue(q, strings.Count(q.Spec.Path, ".")))
+	}
+	return queues
+}
+
 func (e *Engine) reportQueue(q *Queue, depth int) api.Queue {
 	sum := func(amount func(*branch) Vector) api.Resources {
 		var total Vector
@@ -51,9 +64,13 @@ func (e *Engine) reportQueue(q *Queue, depth int) api.Queue {
 		Share:       sum(func(b *branch) Vector { return b.share }),
 		SteadyShare: sum(func(b *branch) Vector { return b.steadyShare }),
 		Max:         sum((*branch).reach),
-		Used:        sum(func(b *branch) Vector { return b.Used }),
+		Used:        sum((*branch).running),
+		Held:        sum(func(b *branch) Vector { return b.held }),
 		Pending:     e.options.Extras.Resources(q.pending()),
 		RunningApps: q.gate.running, WaitingApps: q.apps - q.gate.running,
+	}
+	if (route{from: q}).anyAbove(func(spec *QueueSpec) bool { return spec.Stopped }) {
+		report.State = api.QueueStopped
 	}
 	if q.draining {
 		report.State = api.QueueDraining
@@ -76,7 +93,7 @@ func (b *branch) reach() Vector {
 func (q *Queue) pending() Vector {
 	pending := q.heldBack
 	for _, b := range q.branches {
-		pending = pending.Add(b.Pending)
+		pending = pending.Add(b.Pending).Add(b.held)
 	}
 	return pending
 }

@@ -9,22 +9,42 @@ func (e *Engine) updateShares() {
 	if !e.sharesStale {
 		return
 	}
-	e.sharesStale = false
+	e.sharesStale, e.mastersStale = false, true
 	for _, root := range e.root.branches {
 		root.share = root.partition.Total.Min(root.limit)
 		root.steadyShare = root.share
-		root.divide(func(b *branch) *Vector { return &b.steadyShare }, func(*Queue) bool { return true })
-		root.divide(func(b *branch) *Vector { return &b.share }, func(q *Queue) bool { return q.gate.running > 0 })
+		root.divide(func(b *branch) *Vector { return &b.steadyShare }, func(b *branch) Vector { return b.limit })
+		wanted := map[*branch]Vector{}
+		root.want(wanted, e.plan.SharesFollowDemand)
+		root.divide(func(b *branch) *Vector { return &b.share }, func(b *branch) Vector { return wanted[b] })
 	}
 }
 
-// divide splits a queue's share among the children that compete, and so on down.
-func (b *branch) divide(share func(*branch) *Vector, competes func(*Queue) bool) {
+// want records the most that a queue competes for: nothing if it is idle, and else
+// its maximum, or what it and those below it can use if shares follow demand.
+func (b *branch) want(wanted map[*branch]Vector, followDemand bool) Vector {
+	if b.queue.gate.running == 0 || b.partition.index > 0 && b.Used == (Vector{}) && b.Pending == (Vector{}) {
+		return Vector{}
+	}
+	var demand Vector
+	if b.kind == leafBranch {
+		demand = b.Used.Add(b.Pending)
+	}
+	for _, q := range b.queue.children {
+		demand = demand.Add(q.branches[b.partition.index].want(wanted, followDemand)).Min(Unlimited)
+	}
+	if wanted[b] = b.limit; followDemand {
+		wanted[b] = demand.Min(b.limit)
+	}
+	return wanted[b]
+}
+
+// divide splits a queue's share among its children, none getting more than its cap, and so on down.
+func (b *branch) divide(share func(*branch) *Vector, capOf func(*branch) Vector) {
 	var rivals []*branch
 	for _, q := range b.queue.children {
 		child := q.branches[b.partition.index]
-		*share(child) = Vector{}
-		if competes(q) {
+		if *share(child) = (Vector{}); capOf(child) != (Vector{}) {
 			rivals = append(rivals, child)
 		}
 	}
@@ -32,7 +52,7 @@ func (b *branch) divide(share func(*branch) *Vector, competes func(*Queue) bool)
 	for d := range Dimensions {
 		if whole := share(b).At(d); whole > 0 && len(rivals) > 0 {
 			for i, rival := range rivals {
-				bids[i] = bid{weight: rival.Weight, floor: float64(rival.Guarantee.At(d)), cap: float64(min(whole, rival.limit.At(d)))}
+				bids[i] = bid{weight: rival.Weight, floor: float64(rival.Guarantee.At(d)), cap: float64(min(whole, capOf(rival).At(d)))}
 			}
 			for i, amount := range waterFill(float64(whole), bids) {
 				share(rivals[i]).Set(d, amount)
@@ -40,7 +60,7 @@ func (b *branch) divide(share func(*branch) *Vector, competes func(*Queue) bool)
 		}
 	}
 	for _, q := range b.queue.children {
-		q.branches[b.partition.index].divide(share, competes)
+		q.branches[b.partition.index].divide(share, capOf)
 	}
 }
 
@@ -59,15 +79,24 @@ func waterFill(whole float64, bids []bid) []int64 {
 		}
 		return sum
 	}
-	low, high, scale := 0.0, 0.0, 1.0
-	if floors := sumAt(0); floors >= whole {
-		scale = whole / floors
-	} else {
-		for _, b := range bids {
-			if b.weight > 0 {
-				high = max(high, b.cap/b.weight)
-			}
+	amounts := make([]int64, len(bids))
+	low, high, floors := 0.0, 0.0, 0.0
+	for _, b := range bids {
+		floors += b.floor
+	}
+	if floors > whole && sumAt(0) >= whole {
+		// As weights, floors keep their proportions; nobody gets more than its own floor.
+		for i, b := range bids {
+			bids[i] = bid{weight: b.floor, cap: min(b.floor, b.cap)}
 		}
+	}
+	for _, b := range bids {
+		if b.weight > 0 {
+			high = max(high, b.cap/b.weight)
+		}
+	}
+	if sumAt(0) >= whole {
+		high = 0
 	}
 	for high-low > high*1e-12 {
 		if middle := (low + high) / 2; sumAt(middle) < whole {
@@ -76,9 +105,8 @@ func waterFill(whole float64, bids []bid) []int64 {
 			high = middle
 		}
 	}
-	amounts := make([]int64, len(bids))
 	for i, b := range bids {
-		amounts[i] = int64(math.Floor(b.at(high)*scale + 1e-6))
+		amounts[i] = int64(math.Floor(b.at(high) + 1e-6))
 	}
 	return amounts
 }

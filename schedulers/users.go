@@ -6,16 +6,18 @@ import "slices"
 type crowd struct {
 	rule  *UserShare
 	users map[string]*branch
-	// waiting counts the users with pending asks, and waitingUse is what they hold.
-	waiting    int
-	waitingUse Vector
+	apps  int
+	// weight sums that of all users. waiting sums that of those with pending asks, and waitingUse is what they hold.
+	weight, waiting float64
+	waitingUse      Vector
 	// held lists the users who want more and are at their limit.
 	held []*branch
 }
 
 // tenant is one user's standing in a crowd.
 type tenant struct {
-	apps []*branch
+	apps   []*branch
+	weight float64
 	// waiting and counted are what the crowd's sums include for this user.
 	waiting bool
 	counted Vector
@@ -27,11 +29,16 @@ func (leaf *branch) enter(app *branch, user string) {
 	u := leaf.crowd.users[user]
 	if u == nil {
 		u = &branch{kind: userBranch, parent: leaf, partition: leaf.partition, tenant: &tenant{}}
-		leaf.crowd.users[user] = u
+		if u.tenant.weight = 1; leaf.crowd.rule != nil {
+			u.tenant.weight = leaf.crowd.rule.weight(user)
+		}
+		leaf.crowd.users[user], leaf.crowd.weight = u, leaf.crowd.weight+u.tenant.weight
 	}
+	leaf.crowd.apps++
 	u.tenant.apps = append(u.tenant.apps, app)
 	app.parent, app.order = u, leaf.queue.Spec.Order
 	app.refresh()
+	u.earmark(app.held, app.doomed)
 	u.charge(app.Used, app.Pending)
 }
 
@@ -40,10 +47,13 @@ func (app *branch) exit(user string) {
 	u := app.parent
 	u.children.drop(&app.seat)
 	app.parent = nil
+	u.earmark(app.held.negated(), app.doomed.negated())
 	u.charge(app.Used.negated(), app.Pending.negated())
+	u.parent.crowd.apps--
 	i := slices.Index(u.tenant.apps, app)
 	if u.tenant.apps = slices.Delete(u.tenant.apps, i, i+1); len(u.tenant.apps) == 0 {
 		delete(u.parent.crowd.users, user)
+		u.parent.crowd.weight -= u.tenant.weight
 	}
 }
 
@@ -53,7 +63,7 @@ func (u *branch) refreshUser() {
 	leaf := u.parent
 	if leaf.crowd.rule != nil {
 		leaf.crowd.recount(u)
-		leaf.crowd.hold(u, u.tenant.waiting && u.atLimit())
+		leaf.crowd.hold(u, !u.children.empty() && u.atLimit())
 	}
 	if u.children.empty() || u.tenant.held {
 		leaf.children.drop(&u.seat)
@@ -66,10 +76,10 @@ func (u *branch) refreshUser() {
 func (c *crowd) recount(u *branch) {
 	t := u.tenant
 	if t.waiting {
-		c.waiting, c.waitingUse = c.waiting-1, c.waitingUse.Sub(t.counted)
+		c.waiting, c.waitingUse = c.waiting-t.weight, c.waitingUse.Sub(t.counted)
 	}
 	if t.waiting, t.counted = u.Pending.MemoryMB > 0, u.Used; t.waiting {
-		c.waiting, c.waitingUse = c.waiting+1, c.waitingUse.Add(t.counted)
+		c.waiting, c.waitingUse = c.waiting+t.weight, c.waitingUse.Add(t.counted)
 	}
 }
 
@@ -100,22 +110,44 @@ func (c *crowd) reconsider() {
 // part among those who wait, but no less than the floor and no more than the ceiling.
 func (u *branch) userLimit() float64 {
 	leaf, p := u.parent, u.partition
-	c := leaf.crowd
+	c, step := leaf.crowd, u.step()
 	// A queue with next to no guarantee counts as having one container.
-	_, next := u.children.top()
-	step := 0.0
-	if !u.children.empty() {
-		step = p.Fraction(next)
-	}
 	guarantee := max(p.Fraction(leaf.Guarantee), step)
-	equalPart := (p.Fraction(c.waitingUse) + step) / float64(max(c.waiting, 1))
+	equalPart := (p.Fraction(c.waitingUse) + step) / max(c.waiting, u.tenant.weight, 1e-9)
 	floor := c.rule.Floor * max(guarantee, p.Fraction(leaf.Used)+step)
-	return min(max(equalPart, floor), c.rule.Ceiling*guarantee)
+	return min(max(equalPart, floor), c.rule.Ceiling*guarantee) * u.tenant.weight
 }
+
+// step is the fraction of the partition that the user's smallest ask takes.
+func (u *branch) step() float64 {
+	if u.children.empty() {
+		return 0
+	}
+	_, least := u.children.top()
+	return u.partition.Fraction(least)
+}
+
+// gangFitsUser holds a gang to the ceiling alone, since it cannot grow a container at a time.
+func (a *Ask) gangFitsUser() bool {
+	u, p := a.branch.parent, a.branch.partition
+	rule := u.parent.crowd.rule
+	return rule == nil || a.count == 1 ||
+		p.Fraction(u.staying().Add(a.Size.Times(a.count-1))) < rule.Ceiling*max(p.Fraction(u.parent.Guarantee), p.Fraction(a.Size))*u.tenant.weight
+}
+
+// partOf is the fraction of the partition that is due to a user, of what their whole leaf holds.
+func (u *branch) partOf(held Vector) float64 {
+	c := u.parent.crowd
+	if c.rule == nil {
+		return 1
+	}
+	return max(c.rule.Floor, 1/max(c.weight, 1e-9))*u.tenant.weight*u.partition.Fraction(held) - roundingNoise
+}
+
+const roundingNoise = 1e-12
 
 // atLimit lets a user below the limit take one more container, even one that passes it.
 func (u *branch) atLimit() bool {
-	const roundingNoise = 1e-12
 	used := u.partition.Fraction(u.Used)
 	return used > 0 && used >= u.userLimit()-roundingNoise
 }

@@ -80,12 +80,9 @@ func (v *Vector) Set(d Dimension, n int64) {
 // Extras names what a cluster counts besides memory and cores, in Vector's order.
 type Extras []string
 
-// MaxExtras is how many named resources a cluster can count.
-const MaxExtras = int(Dimensions - firstExtra)
-
 // Find returns the dimension of a named resource.
 func (x Extras) Find(name string) (Dimension, bool) {
-	i := slices.Index(x, name)
+	i := slices.Index(x, api.ResourceName(name))
 	return firstExtra + Dimension(i), i >= 0
 }
 

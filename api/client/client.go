@@ -2,11 +2,10 @@
 package client
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -35,6 +34,12 @@ func (e *UnreachableError) Error() string {
 
 func (e *UnreachableError) Unwrap() error { return e.Cause }
 
+// IsOutage reports whether a call failed because the ResourceManager is away, so that it may work later.
+func IsOutage(err error) bool {
+	_, unreachable := errors.AsType[*UnreachableError](err)
+	return unreachable || err != nil && api.AsError(err).Code == api.CodeUnavailable
+}
+
 // New returns a client for an address such as http://127.0.0.1:8088 or localhost:8088.
 // Give it auth.Trust's HTTP client, which checks whose server answers.
 func New(address string, httpClient *http.Client) (*Client, error) {
@@ -57,17 +62,40 @@ func (c *Client) Address() string { return c.base.String() }
 
 // Submit sends a job. A repeat with the same non-empty key returns the first id.
 func (c *Client) Submit(ctx context.Context, job *api.Job, key string) (api.AppID, error) {
-	body, err := json.Marshal(job)
-	if err != nil {
-		return api.AppID{}, err
-	}
-	submitted, err := decode[api.Submitted](ctx, c, request{method: http.MethodPost, path: "/jobs", body: body, key: key})
+	return c.create(ctx, post("/jobs", job), key)
+}
+
+// Rerun submits an ended job again.
+func (c *Client) Rerun(ctx context.Context, id api.AppID, rerun api.Rerun, key string) (api.AppID, error) {
+	return c.create(ctx, post(appPath(id, "/rerun"), rerun), key)
+}
+
+func (c *Client) create(ctx context.Context, r request, key string) (api.AppID, error) {
+	r.key = key
+	submitted, err := decode[api.Submitted](ctx, c, r)
 	return submitted.ID, err
+}
+
+func appPath(id api.AppID, rest string) string { return "/apps/" + id.String() + rest }
+
+// Why reports on all that bears on an application's waiting or ending.
+func (c *Client) Why(ctx context.Context, id api.AppID) (api.Why, error) {
+	return decode[api.Why](ctx, c, request{path: appPath(id, "/why")})
+}
+
+// Move puts an application in another queue.
+func (c *Client) Move(ctx context.Context, id api.AppID, queue string) (api.App, error) {
+	return decode[api.App](ctx, c, post(appPath(id, "/move"), api.Move{Queue: queue}))
+}
+
+// SetPriority changes an application's priority.
+func (c *Client) SetPriority(ctx context.Context, id api.AppID, priority api.Scalar) (api.App, error) {
+	return decode[api.App](ctx, c, post(appPath(id, "/priority"), api.PriorityChange{Priority: priority}))
 }
 
 // App reports on an application once it has ended, or as it stands after patience, which is at most a minute.
 func (c *Client) App(ctx context.Context, id api.AppID, patience time.Duration) (api.App, error) {
-	return decode[api.App](ctx, c, request{path: "/apps/" + id.String(), query: url.Values{"wait": {patience.String()}}})
+	return decode[api.App](ctx, c, request{path: appPath(id, ""), query: url.Values{"wait": {patience.String()}}})
 }
 
 // Apps lists one page of applications. It filters by state, user, queue and type.
@@ -85,15 +113,19 @@ func (c *Client) AllApps(ctx context.Context, filter api.AppFilter) (api.AppPage
 	return api.CollectApps(filter, func(page api.AppFilter) (api.AppPage, error) { return c.Apps(ctx, page) })
 }
 
-// Runs lists an application's first runs, in one state if that is not empty.
-func (c *Client) Runs(ctx context.Context, id api.AppID, state api.RunState, limit int) (api.RunPage, error) {
-	query := url.Values{"state": {string(state)}, "limit": {unlessZero(limit)}}
-	return decode[api.RunPage](ctx, c, request{path: "/apps/" + id.String() + "/runs", query: query})
+// Runs lists an application's first runs.
+func (c *Client) Runs(ctx context.Context, id api.AppID, filter api.RunFilter) (api.RunPage, error) {
+	query := url.Values{"stage": {filter.Stage}, "task": {unlessNil(filter.Task)},
+		"kept": {strconv.FormatBool(filter.Kept)}, "remarked": {strconv.FormatBool(filter.Remarked)}, "limit": {unlessZero(filter.Limit)}}
+	for _, state := range filter.States {
+		query.Add("state", string(state))
+	}
+	return decode[api.RunPage](ctx, c, request{path: appPath(id, "/runs"), query: query})
 }
 
 // Kill begins to stop an application.
 func (c *Client) Kill(ctx context.Context, id api.AppID) (api.App, error) {
-	return decode[api.App](ctx, c, request{method: http.MethodPost, path: "/apps/" + id.String() + "/kill"})
+	return decode[api.App](ctx, c, request{method: http.MethodPost, path: appPath(id, "/kill")})
 }
 
 // Cluster reports on the cluster as a whole.
@@ -106,9 +138,26 @@ func (c *Client) Queues(ctx context.Context) (api.QueueList, error) {
 	return decode[api.QueueList](ctx, c, request{path: "/queues"})
 }
 
-// RefreshQueues has the queue file read again.
-func (c *Client) RefreshQueues(ctx context.Context) (api.Refresh, error) {
-	return decode[api.Refresh](ctx, c, request{method: http.MethodPost, path: "/queues/refresh"})
+// RefreshQueues has the queue file read again. A dry run only says what would follow.
+func (c *Client) RefreshQueues(ctx context.Context, dryRun bool) (api.Refresh, error) {
+	return decode[api.Refresh](ctx, c, request{method: http.MethodPost, path: "/queues/refresh", query: url.Values{"dry_run": {strconv.FormatBool(dryRun)}}})
+}
+
+// TryQueues is a dry run of a queue file that is not the one that the ResourceManager reads.
+func (c *Client) TryQueues(ctx context.Context, name string, content []byte) (api.Refresh, error) {
+	return decode[api.Refresh](ctx, c, request{method: http.MethodPost, path: "/queues/try", query: url.Values{"name": {name}}, content: bytes.NewReader(content)})
+}
+
+// RefreshNodes has the include and exclude files read again, and lists the nodes that this changes.
+func (c *Client) RefreshNodes(ctx context.Context, timeout api.Scalar) (api.NodeList, error) {
+	return decode[api.NodeList](ctx, c, request{method: http.MethodPost, path: "/nodes/refresh", query: url.Values{"timeout": {string(timeout)}}})
+}
+
+// ChangeNode changes the node with that id, or all on that host, and lists them.
+func (c *Client) ChangeNode(ctx context.Context, name string, change api.NodeChange) (api.NodeList, error) {
+	r := post("/nodes/"+url.PathEscape(name), change)
+	r.method = http.MethodPatch
+	return decode[api.NodeList](ctx, c, r)
 }
 
 // Nodes reports on every known node.
@@ -116,28 +165,11 @@ func (c *Client) Nodes(ctx context.Context) (api.NodeList, error) {
 	return decode[api.NodeList](ctx, c, request{path: "/nodes"})
 }
 
-// Logs passes an application's output to visit, until the end or until visit fails.
-func (c *Client) Logs(ctx context.Context, id api.AppID, filter api.LogFilter, visit func(api.LogChunk) error) error {
-	query := url.Values{"follow": {strconv.FormatBool(filter.Follow)}, "stream": {string(filter.Stream)}}
-	if filter.Task != nil {
-		query.Set("task", strconv.Itoa(*filter.Task))
+func unlessNil(n *int) string {
+	if n == nil {
+		return ""
 	}
-	body, err := c.send(ctx, request{path: "/apps/" + id.String() + "/logs", query: query})
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	for decoder := json.NewDecoder(body); ; {
-		var chunk api.LogChunk
-		if err := decoder.Decode(&chunk); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return &UnreachableError{c.Address(), err}
-		}
-		if err := visit(chunk); err != nil {
-			return err
-		}
-	}
+	return strconv.Itoa(*n)
 }
 
 func unlessZero(n int) string {

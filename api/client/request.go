@@ -17,8 +17,10 @@ type request struct {
 	// method is GET when empty.
 	method, path string
 	query        url.Values
-	body         []byte
-	key          string
+	// value is sent as JSON, or else content as it is.
+	value   json.Marshaler
+	content io.Reader
+	key     string
 }
 
 // send returns the body of a successful response.
@@ -34,11 +36,18 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	target := c.base.JoinPath("/api/v1", r.path)
 	target.RawQuery = query.Encode()
-	httpRequest, err := http.NewRequestWithContext(ctx, r.method, target.String(), bytes.NewReader(r.body))
+	if r.value != nil {
+		text, err := r.value.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		r.content = bytes.NewReader(text)
+	}
+	httpRequest, err := http.NewRequestWithContext(ctx, r.method, target.String(), r.content)
 	if err != nil {
 		return nil, err
 	}
-	if r.body != nil {
+	if r.value != nil {
 		httpRequest.Header.Set("Content-Type", "application/json")
 	}
 	if r.key != "" {
@@ -49,7 +58,7 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 		return nil, &UnreachableError{c.Address(), errors.Unwrap(err)}
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
-		return response.Body, nil
+		return body{response.Body, c}, nil
 	}
 	defer response.Body.Close()
 	var refusal api.ErrorBody
@@ -60,17 +69,39 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 }
 
 func decode[T any](ctx context.Context, c *Client, r request) (result T, err error) {
-	body, err := c.send(ctx, r)
+	response, err := c.send(ctx, r)
 	if err != nil {
 		return result, err
 	}
-	defer body.Close()
-	text, err := io.ReadAll(body)
+	defer response.Close()
+	text, err := io.ReadAll(response)
 	if err != nil {
-		return result, &UnreachableError{c.Address(), err}
+		return result, err
 	}
 	if err := json.Unmarshal(text, &result); err != nil {
 		return result, fmt.Errorf("%s does not look like a Heddle ResourceManager: %w", c.Address(), err)
 	}
 	return result, nil
+}
+
+type jsonValue[T any] struct{ value T }
+
+func (v jsonValue[T]) MarshalJSON() ([]byte, error) { return json.Marshal(v.value) }
+
+func post[T any](path string, value T) request {
+	return request{method: http.MethodPost, path: path, value: jsonValue[T]{value}}
+}
+
+// body is a response whose breaking off counts as the ResourceManager being unreachable.
+type body struct {
+	io.ReadCloser
+	client *Client
+}
+
+func (b body) Read(data []byte) (int, error) {
+	n, err := b.ReadCloser.Read(data)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = &UnreachableError{b.client.Address(), err}
+	}
+	return n, err
 }

@@ -24,12 +24,69 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Ending says who ended a container.
+type Ending int32
+
+const (
+	// The container itself, or one of its limits.
+	Ending_EXITED    Ending = 0
+	Ending_KILLED    Ending = 1
+	Ending_PREEMPTED Ending = 2
+	// The outcome is unknown, or the node had to give the container up.
+	Ending_LOST Ending = 3
+)
+
+// Enum value maps for Ending.
+var (
+	Ending_name = map[int32]string{
+		0: "EXITED",
+		1: "KILLED",
+		2: "PREEMPTED",
+		3: "LOST",
+	}
+	Ending_value = map[string]int32{
+		"EXITED":    0,
+		"KILLED":    1,
+		"PREEMPTED": 2,
+		"LOST":      3,
+	}
+)
+
+func (x Ending) Enum() *Ending {
+	p := new(Ending)
+	*p = x
+	return p
+}
+
+func (x Ending) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Ending) Descriptor() protoreflect.EnumDescriptor {
+	return file_api_nodepb_node_proto_enumTypes[0].Descriptor()
+}
+
+func (Ending) Type() protoreflect.EnumType {
+	return &file_api_nodepb_node_proto_enumTypes[0]
+}
+
+func (x Ending) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Ending.Descriptor instead.
+func (Ending) EnumDescriptor() ([]byte, []int) {
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{0}
+}
+
 type Beat struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Registration *Registration          `protobuf:"bytes,1,opt,name=registration,proto3" json:"registration,omitempty"`
 	Report       *Report                `protobuf:"bytes,2,opt,name=report,proto3" json:"report,omitempty"`
 	// The node is stopping and runs nothing any more.
-	Leaving       bool `protobuf:"varint,3,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Leaving bool `protobuf:"varint,3,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	// What is wrong with the node, or empty. Absent when that has not changed.
+	Sickness      *string `protobuf:"bytes,4,opt,name=sickness,proto3,oneof" json:"sickness,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -85,16 +142,29 @@ func (x *Beat) GetLeaving() bool {
 	return false
 }
 
+func (x *Beat) GetSickness() string {
+	if x != nil && x.Sickness != nil {
+		return *x.Sickness
+	}
+	return ""
+}
+
 type Registration struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Host  string                 `protobuf:"bytes,2,opt,name=host,proto3" json:"host,omitempty"`
 	// Where the node serves logs and metrics.
-	Address       string `protobuf:"bytes,3,opt,name=address,proto3" json:"address,omitempty"`
-	Rack          string `protobuf:"bytes,4,opt,name=rack,proto3" json:"rack,omitempty"`
-	Version       string `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
-	MemoryMb      int64  `protobuf:"varint,6,opt,name=memory_mb,json=memoryMb,proto3" json:"memory_mb,omitempty"`
-	Vcores        int64  `protobuf:"varint,7,opt,name=vcores,proto3" json:"vcores,omitempty"`
+	Address        string           `protobuf:"bytes,3,opt,name=address,proto3" json:"address,omitempty"`
+	Rack           string           `protobuf:"bytes,4,opt,name=rack,proto3" json:"rack,omitempty"`
+	Version        string           `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
+	MemoryMb       int64            `protobuf:"varint,6,opt,name=memory_mb,json=memoryMb,proto3" json:"memory_mb,omitempty"`
+	Vcores         int64            `protobuf:"varint,7,opt,name=vcores,proto3" json:"vcores,omitempty"`
+	NamedResources map[string]int64 `protobuf:"bytes,8,rep,name=named_resources,json=namedResources,proto3" json:"named_resources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Label          string           `protobuf:"bytes,9,opt,name=label,proto3" json:"label,omitempty"`
+	// Tells this node's directory from another that has the same id.
+	Instance string `protobuf:"bytes,10,opt,name=instance,proto3" json:"instance,omitempty"`
+	// How the node enforces limits.
+	Limits        string `protobuf:"bytes,11,opt,name=limits,proto3" json:"limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -176,6 +246,34 @@ func (x *Registration) GetVcores() int64 {
 		return x.Vcores
 	}
 	return 0
+}
+
+func (x *Registration) GetNamedResources() map[string]int64 {
+	if x != nil {
+		return x.NamedResources
+	}
+	return nil
+}
+
+func (x *Registration) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *Registration) GetInstance() string {
+	if x != nil {
+		return x.Instance
+	}
+	return ""
+}
+
+func (x *Registration) GetLimits() string {
+	if x != nil {
+		return x.Limits
+	}
+	return ""
 }
 
 type Report struct {
@@ -311,13 +409,22 @@ func (x *ContainerID) GetSeq() uint32 {
 type Exit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    *ContainerID           `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The process's exit status, or 128 plus the signal that ended it.
-	Code    int32  `protobuf:"zigzag32,2,opt,name=code,proto3" json:"code,omitempty"`
-	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
-	// The outcome is unknown, or the node ended the container for reasons of its own.
-	Lost          bool  `protobuf:"varint,4,opt,name=lost,proto3" json:"lost,omitempty"`
-	StdoutBytes   int64 `protobuf:"varint,5,opt,name=stdout_bytes,json=stdoutBytes,proto3" json:"stdout_bytes,omitempty"`
-	StderrBytes   int64 `protobuf:"varint,6,opt,name=stderr_bytes,json=stderrBytes,proto3" json:"stderr_bytes,omitempty"`
+	// The process's exit status, 128 plus the signal that ended it, or one of YARN's negative statuses.
+	Code            int32  `protobuf:"zigzag32,2,opt,name=code,proto3" json:"code,omitempty"`
+	Message         string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	Ending          Ending `protobuf:"varint,4,opt,name=ending,proto3,enum=heddle.node.Ending" json:"ending,omitempty"`
+	StdoutBytes     int64  `protobuf:"varint,5,opt,name=stdout_bytes,json=stdoutBytes,proto3" json:"stdout_bytes,omitempty"`
+	StderrBytes     int64  `protobuf:"varint,6,opt,name=stderr_bytes,json=stderrBytes,proto3" json:"stderr_bytes,omitempty"`
+	PeakMemoryBytes int64  `protobuf:"varint,7,opt,name=peak_memory_bytes,json=peakMemoryBytes,proto3" json:"peak_memory_bytes,omitempty"`
+	CpuMs           int64  `protobuf:"varint,8,opt,name=cpu_ms,json=cpuMs,proto3" json:"cpu_ms,omitempty"`
+	// The end of its stderr, if it failed.
+	StderrTail []byte `protobuf:"bytes,9,opt,name=stderr_tail,json=stderrTail,proto3" json:"stderr_tail,omitempty"`
+	// The hash of the archive of its outputs, which the ResourceManager has stored.
+	Outputs string `protobuf:"bytes,10,opt,name=outputs,proto3" json:"outputs,omitempty"`
+	// Its work directory, if it left files there.
+	Kept string `protobuf:"bytes,11,opt,name=kept,proto3" json:"kept,omitempty"`
+	// Its line of the stage's "each" file, if it failed.
+	Item          string `protobuf:"bytes,12,opt,name=item,proto3" json:"item,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -373,11 +480,11 @@ func (x *Exit) GetMessage() string {
 	return ""
 }
 
-func (x *Exit) GetLost() bool {
+func (x *Exit) GetEnding() Ending {
 	if x != nil {
-		return x.Lost
+		return x.Ending
 	}
-	return false
+	return Ending_EXITED
 }
 
 func (x *Exit) GetStdoutBytes() int64 {
@@ -394,10 +501,123 @@ func (x *Exit) GetStderrBytes() int64 {
 	return 0
 }
 
+func (x *Exit) GetPeakMemoryBytes() int64 {
+	if x != nil {
+		return x.PeakMemoryBytes
+	}
+	return 0
+}
+
+func (x *Exit) GetCpuMs() int64 {
+	if x != nil {
+		return x.CpuMs
+	}
+	return 0
+}
+
+func (x *Exit) GetStderrTail() []byte {
+	if x != nil {
+		return x.StderrTail
+	}
+	return nil
+}
+
+func (x *Exit) GetOutputs() string {
+	if x != nil {
+		return x.Outputs
+	}
+	return ""
+}
+
+func (x *Exit) GetKept() string {
+	if x != nil {
+		return x.Kept
+	}
+	return ""
+}
+
+func (x *Exit) GetItem() string {
+	if x != nil {
+		return x.Item
+	}
+	return ""
+}
+
+// Kill asks for SIGTERM and, after the grace period, SIGKILL.
+type Kill struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    *ContainerID           `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// These come back in the Exit, unless the container had ended by itself.
+	Ending  Ending `protobuf:"varint,2,opt,name=ending,proto3,enum=heddle.node.Ending" json:"ending,omitempty"`
+	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// Absent for the node's own.
+	GraceMs       *int64 `protobuf:"varint,4,opt,name=grace_ms,json=graceMs,proto3,oneof" json:"grace_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Kill) Reset() {
+	*x = Kill{}
+	mi := &file_api_nodepb_node_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Kill) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Kill) ProtoMessage() {}
+
+func (x *Kill) ProtoReflect() protoreflect.Message {
+	mi := &file_api_nodepb_node_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Kill.ProtoReflect.Descriptor instead.
+func (*Kill) Descriptor() ([]byte, []int) {
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Kill) GetId() *ContainerID {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Kill) GetEnding() Ending {
+	if x != nil {
+		return x.Ending
+	}
+	return Ending_EXITED
+}
+
+func (x *Kill) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *Kill) GetGraceMs() int64 {
+	if x != nil && x.GraceMs != nil {
+		return *x.GraceMs
+	}
+	return 0
+}
+
 type Command struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Launch []*Launch              `protobuf:"bytes,1,rep,name=launch,proto3" json:"launch,omitempty"`
-	Kill   []*ContainerID         `protobuf:"bytes,2,rep,name=kill,proto3" json:"kill,omitempty"`
+	Kill   []*Kill                `protobuf:"bytes,2,rep,name=kill,proto3" json:"kill,omitempty"`
 	// Exits that the ResourceManager has stored.
 	Forget        []*ContainerID `protobuf:"bytes,3,rep,name=forget,proto3" json:"forget,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -406,7 +626,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_api_nodepb_node_proto_msgTypes[5]
+	mi := &file_api_nodepb_node_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -418,7 +638,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[5]
+	mi := &file_api_nodepb_node_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -431,7 +651,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{5}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Command) GetLaunch() []*Launch {
@@ -441,7 +661,7 @@ func (x *Command) GetLaunch() []*Launch {
 	return nil
 }
 
-func (x *Command) GetKill() []*ContainerID {
+func (x *Command) GetKill() []*Kill {
 	if x != nil {
 		return x.Kill
 	}
@@ -466,14 +686,26 @@ type Launch struct {
 	Env     []string `protobuf:"bytes,5,rep,name=env,proto3" json:"env,omitempty"`
 	Workdir string   `protobuf:"bytes,6,opt,name=workdir,proto3" json:"workdir,omitempty"`
 	// An application master: argv is shell text, and YARN's markers apply.
-	Master        bool `protobuf:"varint,7,opt,name=master,proto3" json:"master,omitempty"`
+	Master      bool    `protobuf:"varint,7,opt,name=master,proto3" json:"master,omitempty"`
+	MemoryMb    int64   `protobuf:"varint,8,opt,name=memory_mb,json=memoryMb,proto3" json:"memory_mb,omitempty"`
+	Vcores      int64   `protobuf:"varint,9,opt,name=vcores,proto3" json:"vcores,omitempty"`
+	Gpus        int64   `protobuf:"varint,10,opt,name=gpus,proto3" json:"gpus,omitempty"`
+	TimeLimitMs int64   `protobuf:"varint,11,opt,name=time_limit_ms,json=timeLimitMs,proto3" json:"time_limit_ms,omitempty"`
+	Files       []*File `protobuf:"bytes,12,rep,name=files,proto3" json:"files,omitempty"`
+	// The stages whose outputs it needs.
+	Inputs []string `protobuf:"bytes,13,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	// Patterns of the files to bring back.
+	Outputs []string `protobuf:"bytes,14,rep,name=outputs,proto3" json:"outputs,omitempty"`
+	// The upload whose line number "task" is its item.
+	Each          string `protobuf:"bytes,15,opt,name=each,proto3" json:"each,omitempty"`
+	Task          uint32 `protobuf:"varint,16,opt,name=task,proto3" json:"task,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
 	*x = Launch{}
-	mi := &file_api_nodepb_node_proto_msgTypes[6]
+	mi := &file_api_nodepb_node_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +717,7 @@ func (x *Launch) String() string {
 func (*Launch) ProtoMessage() {}
 
 func (x *Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[6]
+	mi := &file_api_nodepb_node_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +730,7 @@ func (x *Launch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Launch.ProtoReflect.Descriptor instead.
 func (*Launch) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{6}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Launch) GetId() *ContainerID {
@@ -550,6 +782,147 @@ func (x *Launch) GetMaster() bool {
 	return false
 }
 
+func (x *Launch) GetMemoryMb() int64 {
+	if x != nil {
+		return x.MemoryMb
+	}
+	return 0
+}
+
+func (x *Launch) GetVcores() int64 {
+	if x != nil {
+		return x.Vcores
+	}
+	return 0
+}
+
+func (x *Launch) GetGpus() int64 {
+	if x != nil {
+		return x.Gpus
+	}
+	return 0
+}
+
+func (x *Launch) GetTimeLimitMs() int64 {
+	if x != nil {
+		return x.TimeLimitMs
+	}
+	return 0
+}
+
+func (x *Launch) GetFiles() []*File {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Launch) GetInputs() []string {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Launch) GetOutputs() []string {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+func (x *Launch) GetEach() string {
+	if x != nil {
+		return x.Each
+	}
+	return ""
+}
+
+func (x *Launch) GetTask() uint32 {
+	if x != nil {
+		return x.Task
+	}
+	return 0
+}
+
+// File is something to put in the work directory, from an upload's hash or from a URL.
+type File struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Upload string                 `protobuf:"bytes,2,opt,name=upload,proto3" json:"upload,omitempty"`
+	Url    string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// "tar", "tar.gz" or "zip" to unpack it, or empty.
+	Archive       string `protobuf:"bytes,4,opt,name=archive,proto3" json:"archive,omitempty"`
+	Executable    bool   `protobuf:"varint,5,opt,name=executable,proto3" json:"executable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *File) Reset() {
+	*x = File{}
+	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *File) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*File) ProtoMessage() {}
+
+func (x *File) ProtoReflect() protoreflect.Message {
+	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use File.ProtoReflect.Descriptor instead.
+func (*File) Descriptor() ([]byte, []int) {
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *File) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *File) GetUpload() string {
+	if x != nil {
+		return x.Upload
+	}
+	return ""
+}
+
+func (x *File) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *File) GetArchive() string {
+	if x != nil {
+		return x.Archive
+	}
+	return ""
+}
+
+func (x *File) GetExecutable() bool {
+	if x != nil {
+		return x.Executable
+	}
+	return false
+}
+
 // LogRequest is the body of POST /logs on a node's own listener.
 type LogRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -560,7 +933,7 @@ type LogRequest struct {
 
 func (x *LogRequest) Reset() {
 	*x = LogRequest{}
-	mi := &file_api_nodepb_node_proto_msgTypes[7]
+	mi := &file_api_nodepb_node_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -572,7 +945,7 @@ func (x *LogRequest) String() string {
 func (*LogRequest) ProtoMessage() {}
 
 func (x *LogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[7]
+	mi := &file_api_nodepb_node_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -585,7 +958,7 @@ func (x *LogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogRequest.ProtoReflect.Descriptor instead.
 func (*LogRequest) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{7}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LogRequest) GetRanges() []*LogRange {
@@ -606,7 +979,7 @@ type LogRange struct {
 
 func (x *LogRange) Reset() {
 	*x = LogRange{}
-	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	mi := &file_api_nodepb_node_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +991,7 @@ func (x *LogRange) String() string {
 func (*LogRange) ProtoMessage() {}
 
 func (x *LogRange) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	mi := &file_api_nodepb_node_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,7 +1004,7 @@ func (x *LogRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogRange.ProtoReflect.Descriptor instead.
 func (*LogRange) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{8}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *LogRange) GetId() *ContainerID {
@@ -665,7 +1038,7 @@ type LogReply struct {
 
 func (x *LogReply) Reset() {
 	*x = LogReply{}
-	mi := &file_api_nodepb_node_proto_msgTypes[9]
+	mi := &file_api_nodepb_node_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +1050,7 @@ func (x *LogReply) String() string {
 func (*LogReply) ProtoMessage() {}
 
 func (x *LogReply) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[9]
+	mi := &file_api_nodepb_node_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +1063,7 @@ func (x *LogReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogReply.ProtoReflect.Descriptor instead.
 func (*LogReply) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{9}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LogReply) GetData() []*LogData {
@@ -704,14 +1077,16 @@ type LogData struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Data  []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
 	// The file holds more than was sent.
-	More          bool `protobuf:"varint,2,opt,name=more,proto3" json:"more,omitempty"`
+	More bool `protobuf:"varint,2,opt,name=more,proto3" json:"more,omitempty"`
+	// Where data starts. It is past what was asked for when the size cap has dropped that.
+	Offset        int64 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *LogData) Reset() {
 	*x = LogData{}
-	mi := &file_api_nodepb_node_proto_msgTypes[10]
+	mi := &file_api_nodepb_node_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -723,7 +1098,7 @@ func (x *LogData) String() string {
 func (*LogData) ProtoMessage() {}
 
 func (x *LogData) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[10]
+	mi := &file_api_nodepb_node_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -736,7 +1111,7 @@ func (x *LogData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogData.ProtoReflect.Descriptor instead.
 func (*LogData) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{10}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *LogData) GetData() []byte {
@@ -753,15 +1128,24 @@ func (x *LogData) GetMore() bool {
 	return false
 }
 
+func (x *LogData) GetOffset() int64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
 var File_api_nodepb_node_proto protoreflect.FileDescriptor
 
 const file_api_nodepb_node_proto_rawDesc = "" +
 	"\n" +
-	"\x15api/nodepb/node.proto\x12\vheddle.node\"\x8c\x01\n" +
+	"\x15api/nodepb/node.proto\x12\vheddle.node\"\xba\x01\n" +
 	"\x04Beat\x12=\n" +
 	"\fregistration\x18\x01 \x01(\v2\x19.heddle.node.RegistrationR\fregistration\x12+\n" +
 	"\x06report\x18\x02 \x01(\v2\x13.heddle.node.ReportR\x06report\x12\x18\n" +
-	"\aleaving\x18\x03 \x01(\bR\aleaving\"\xaf\x01\n" +
+	"\aleaving\x18\x03 \x01(\bR\aleaving\x12\x1f\n" +
+	"\bsickness\x18\x04 \x01(\tH\x00R\bsickness\x88\x01\x01B\v\n" +
+	"\t_sickness\"\x94\x03\n" +
 	"\fRegistration\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x18\n" +
@@ -769,7 +1153,15 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x04rack\x18\x04 \x01(\tR\x04rack\x12\x18\n" +
 	"\aversion\x18\x05 \x01(\tR\aversion\x12\x1b\n" +
 	"\tmemory_mb\x18\x06 \x01(\x03R\bmemoryMb\x12\x16\n" +
-	"\x06vcores\x18\a \x01(\x03R\x06vcores\"e\n" +
+	"\x06vcores\x18\a \x01(\x03R\x06vcores\x12V\n" +
+	"\x0fnamed_resources\x18\b \x03(\v2-.heddle.node.Registration.NamedResourcesEntryR\x0enamedResources\x12\x14\n" +
+	"\x05label\x18\t \x01(\tR\x05label\x12\x1a\n" +
+	"\binstance\x18\n" +
+	" \x01(\tR\binstance\x12\x16\n" +
+	"\x06limits\x18\v \x01(\tR\x06limits\x1aA\n" +
+	"\x13NamedResourcesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"e\n" +
 	"\x06Report\x122\n" +
 	"\arunning\x18\x01 \x03(\v2\x18.heddle.node.ContainerIDR\arunning\x12'\n" +
 	"\x05exits\x18\x02 \x03(\v2\x11.heddle.node.ExitR\x05exits\"{\n" +
@@ -778,18 +1170,32 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x03app\x18\x02 \x01(\rR\x03app\x12\x14\n" +
 	"\x05epoch\x18\x03 \x01(\rR\x05epoch\x12\x18\n" +
 	"\aattempt\x18\x04 \x01(\rR\aattempt\x12\x10\n" +
-	"\x03seq\x18\x05 \x01(\rR\x03seq\"\xb8\x01\n" +
+	"\x03seq\x18\x05 \x01(\rR\x03seq\"\xf7\x02\n" +
 	"\x04Exit\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\x11R\x04code\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\x12\x12\n" +
-	"\x04lost\x18\x04 \x01(\bR\x04lost\x12!\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12+\n" +
+	"\x06ending\x18\x04 \x01(\x0e2\x13.heddle.node.EndingR\x06ending\x12!\n" +
 	"\fstdout_bytes\x18\x05 \x01(\x03R\vstdoutBytes\x12!\n" +
-	"\fstderr_bytes\x18\x06 \x01(\x03R\vstderrBytes\"\x96\x01\n" +
+	"\fstderr_bytes\x18\x06 \x01(\x03R\vstderrBytes\x12*\n" +
+	"\x11peak_memory_bytes\x18\a \x01(\x03R\x0fpeakMemoryBytes\x12\x15\n" +
+	"\x06cpu_ms\x18\b \x01(\x03R\x05cpuMs\x12\x1f\n" +
+	"\vstderr_tail\x18\t \x01(\fR\n" +
+	"stderrTail\x12\x18\n" +
+	"\aoutputs\x18\n" +
+	" \x01(\tR\aoutputs\x12\x12\n" +
+	"\x04kept\x18\v \x01(\tR\x04kept\x12\x12\n" +
+	"\x04item\x18\f \x01(\tR\x04item\"\xa4\x01\n" +
+	"\x04Kill\x12(\n" +
+	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12+\n" +
+	"\x06ending\x18\x02 \x01(\x0e2\x13.heddle.node.EndingR\x06ending\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x1e\n" +
+	"\bgrace_ms\x18\x04 \x01(\x03H\x00R\agraceMs\x88\x01\x01B\v\n" +
+	"\t_grace_ms\"\x8f\x01\n" +
 	"\aCommand\x12+\n" +
-	"\x06launch\x18\x01 \x03(\v2\x13.heddle.node.LaunchR\x06launch\x12,\n" +
-	"\x04kill\x18\x02 \x03(\v2\x18.heddle.node.ContainerIDR\x04kill\x120\n" +
-	"\x06forget\x18\x03 \x03(\v2\x18.heddle.node.ContainerIDR\x06forget\"\xb9\x01\n" +
+	"\x06launch\x18\x01 \x03(\v2\x13.heddle.node.LaunchR\x06launch\x12%\n" +
+	"\x04kill\x18\x02 \x03(\v2\x11.heddle.node.KillR\x04kill\x120\n" +
+	"\x06forget\x18\x03 \x03(\v2\x18.heddle.node.ContainerIDR\x06forget\"\xa9\x03\n" +
 	"\x06Launch\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x19\n" +
@@ -797,7 +1203,25 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x04argv\x18\x04 \x03(\tR\x04argv\x12\x10\n" +
 	"\x03env\x18\x05 \x03(\tR\x03env\x12\x18\n" +
 	"\aworkdir\x18\x06 \x01(\tR\aworkdir\x12\x16\n" +
-	"\x06master\x18\a \x01(\bR\x06master\";\n" +
+	"\x06master\x18\a \x01(\bR\x06master\x12\x1b\n" +
+	"\tmemory_mb\x18\b \x01(\x03R\bmemoryMb\x12\x16\n" +
+	"\x06vcores\x18\t \x01(\x03R\x06vcores\x12\x12\n" +
+	"\x04gpus\x18\n" +
+	" \x01(\x03R\x04gpus\x12\"\n" +
+	"\rtime_limit_ms\x18\v \x01(\x03R\vtimeLimitMs\x12'\n" +
+	"\x05files\x18\f \x03(\v2\x11.heddle.node.FileR\x05files\x12\x16\n" +
+	"\x06inputs\x18\r \x03(\tR\x06inputs\x12\x18\n" +
+	"\aoutputs\x18\x0e \x03(\tR\aoutputs\x12\x12\n" +
+	"\x04each\x18\x0f \x01(\tR\x04each\x12\x12\n" +
+	"\x04task\x18\x10 \x01(\rR\x04task\"~\n" +
+	"\x04File\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06upload\x18\x02 \x01(\tR\x06upload\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12\x18\n" +
+	"\aarchive\x18\x04 \x01(\tR\aarchive\x12\x1e\n" +
+	"\n" +
+	"executable\x18\x05 \x01(\bR\n" +
+	"executable\";\n" +
 	"\n" +
 	"LogRequest\x12-\n" +
 	"\x06ranges\x18\x01 \x03(\v2\x15.heddle.node.LogRangeR\x06ranges\"d\n" +
@@ -806,10 +1230,18 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x06stderr\x18\x02 \x01(\bR\x06stderr\x12\x16\n" +
 	"\x06offset\x18\x03 \x01(\x03R\x06offset\"4\n" +
 	"\bLogReply\x12(\n" +
-	"\x04data\x18\x01 \x03(\v2\x14.heddle.node.LogDataR\x04data\"1\n" +
+	"\x04data\x18\x01 \x03(\v2\x14.heddle.node.LogDataR\x04data\"I\n" +
 	"\aLogData\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x12\n" +
-	"\x04more\x18\x02 \x01(\bR\x04more2A\n" +
+	"\x04more\x18\x02 \x01(\bR\x04more\x12\x16\n" +
+	"\x06offset\x18\x03 \x01(\x03R\x06offset*9\n" +
+	"\x06Ending\x12\n" +
+	"\n" +
+	"\x06EXITED\x10\x00\x12\n" +
+	"\n" +
+	"\x06KILLED\x10\x01\x12\r\n" +
+	"\tPREEMPTED\x10\x02\x12\b\n" +
+	"\x04LOST\x10\x032A\n" +
 	"\aTracker\x126\n" +
 	"\aConnect\x12\x11.heddle.node.Beat\x1a\x14.heddle.node.Command(\x010\x01B(Z&github.com/heddle-rm/heddle/api/nodepbb\x06proto3"
 
@@ -825,40 +1257,50 @@ func file_api_nodepb_node_proto_rawDescGZIP() []byte {
 	return file_api_nodepb_node_proto_rawDescData
 }
 
-var file_api_nodepb_node_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_api_nodepb_node_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_api_nodepb_node_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_api_nodepb_node_proto_goTypes = []any{
-	(*Beat)(nil),         // 0: heddle.node.Beat
-	(*Registration)(nil), // 1: heddle.node.Registration
-	(*Report)(nil),       // 2: heddle.node.Report
-	(*ContainerID)(nil),  // 3: heddle.node.ContainerID
-	(*Exit)(nil),         // 4: heddle.node.Exit
-	(*Command)(nil),      // 5: heddle.node.Command
-	(*Launch)(nil),       // 6: heddle.node.Launch
-	(*LogRequest)(nil),   // 7: heddle.node.LogRequest
-	(*LogRange)(nil),     // 8: heddle.node.LogRange
-	(*LogReply)(nil),     // 9: heddle.node.LogReply
-	(*LogData)(nil),      // 10: heddle.node.LogData
+	(Ending)(0),          // 0: heddle.node.Ending
+	(*Beat)(nil),         // 1: heddle.node.Beat
+	(*Registration)(nil), // 2: heddle.node.Registration
+	(*Report)(nil),       // 3: heddle.node.Report
+	(*ContainerID)(nil),  // 4: heddle.node.ContainerID
+	(*Exit)(nil),         // 5: heddle.node.Exit
+	(*Kill)(nil),         // 6: heddle.node.Kill
+	(*Command)(nil),      // 7: heddle.node.Command
+	(*Launch)(nil),       // 8: heddle.node.Launch
+	(*File)(nil),         // 9: heddle.node.File
+	(*LogRequest)(nil),   // 10: heddle.node.LogRequest
+	(*LogRange)(nil),     // 11: heddle.node.LogRange
+	(*LogReply)(nil),     // 12: heddle.node.LogReply
+	(*LogData)(nil),      // 13: heddle.node.LogData
+	nil,                  // 14: heddle.node.Registration.NamedResourcesEntry
 }
 var file_api_nodepb_node_proto_depIdxs = []int32{
-	1,  // 0: heddle.node.Beat.registration:type_name -> heddle.node.Registration
-	2,  // 1: heddle.node.Beat.report:type_name -> heddle.node.Report
-	3,  // 2: heddle.node.Report.running:type_name -> heddle.node.ContainerID
-	4,  // 3: heddle.node.Report.exits:type_name -> heddle.node.Exit
-	3,  // 4: heddle.node.Exit.id:type_name -> heddle.node.ContainerID
-	6,  // 5: heddle.node.Command.launch:type_name -> heddle.node.Launch
-	3,  // 6: heddle.node.Command.kill:type_name -> heddle.node.ContainerID
-	3,  // 7: heddle.node.Command.forget:type_name -> heddle.node.ContainerID
-	3,  // 8: heddle.node.Launch.id:type_name -> heddle.node.ContainerID
-	8,  // 9: heddle.node.LogRequest.ranges:type_name -> heddle.node.LogRange
-	3,  // 10: heddle.node.LogRange.id:type_name -> heddle.node.ContainerID
-	10, // 11: heddle.node.LogReply.data:type_name -> heddle.node.LogData
-	0,  // 12: heddle.node.Tracker.Connect:input_type -> heddle.node.Beat
-	5,  // 13: heddle.node.Tracker.Connect:output_type -> heddle.node.Command
-	13, // [13:14] is the sub-list for method output_type
-	12, // [12:13] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	2,  // 0: heddle.node.Beat.registration:type_name -> heddle.node.Registration
+	3,  // 1: heddle.node.Beat.report:type_name -> heddle.node.Report
+	14, // 2: heddle.node.Registration.named_resources:type_name -> heddle.node.Registration.NamedResourcesEntry
+	4,  // 3: heddle.node.Report.running:type_name -> heddle.node.ContainerID
+	5,  // 4: heddle.node.Report.exits:type_name -> heddle.node.Exit
+	4,  // 5: heddle.node.Exit.id:type_name -> heddle.node.ContainerID
+	0,  // 6: heddle.node.Exit.ending:type_name -> heddle.node.Ending
+	4,  // 7: heddle.node.Kill.id:type_name -> heddle.node.ContainerID
+	0,  // 8: heddle.node.Kill.ending:type_name -> heddle.node.Ending
+	8,  // 9: heddle.node.Command.launch:type_name -> heddle.node.Launch
+	6,  // 10: heddle.node.Command.kill:type_name -> heddle.node.Kill
+	4,  // 11: heddle.node.Command.forget:type_name -> heddle.node.ContainerID
+	4,  // 12: heddle.node.Launch.id:type_name -> heddle.node.ContainerID
+	9,  // 13: heddle.node.Launch.files:type_name -> heddle.node.File
+	11, // 14: heddle.node.LogRequest.ranges:type_name -> heddle.node.LogRange
+	4,  // 15: heddle.node.LogRange.id:type_name -> heddle.node.ContainerID
+	13, // 16: heddle.node.LogReply.data:type_name -> heddle.node.LogData
+	1,  // 17: heddle.node.Tracker.Connect:input_type -> heddle.node.Beat
+	7,  // 18: heddle.node.Tracker.Connect:output_type -> heddle.node.Command
+	18, // [18:19] is the sub-list for method output_type
+	17, // [17:18] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_api_nodepb_node_proto_init() }
@@ -866,18 +1308,21 @@ func file_api_nodepb_node_proto_init() {
 	if File_api_nodepb_node_proto != nil {
 		return
 	}
+	file_api_nodepb_node_proto_msgTypes[0].OneofWrappers = []any{}
+	file_api_nodepb_node_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_api_nodepb_node_proto_rawDesc), len(file_api_nodepb_node_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   11,
+			NumEnums:      1,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_api_nodepb_node_proto_goTypes,
 		DependencyIndexes: file_api_nodepb_node_proto_depIdxs,
+		EnumInfos:         file_api_nodepb_node_proto_enumTypes,
 		MessageInfos:      file_api_nodepb_node_proto_msgTypes,
 	}.Build()
 	File_api_nodepb_node_proto = out.File

@@ -19,6 +19,8 @@ const (
 	LogPath = "/logs"
 	// MaxLogRanges bounds the ranges in one.
 	MaxLogRanges = 1024
+	// MaxLogPiece bounds what is read of one range at a time.
+	MaxLogPiece = 1 << 20
 )
 
 // NewContainerID converts an id for the wire.

@@ -3,16 +3,20 @@ package serve
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/cli"
 	"github.com/heddle-rm/heddle/conf"
+	"github.com/heddle-rm/heddle/conf/markup"
 	"github.com/heddle-rm/heddle/nodemanager"
 	"github.com/heddle-rm/heddle/rm/server"
 	_ "github.com/heddle-rm/heddle/schedulers/builtin" // the values of scheduler.class
@@ -41,11 +45,12 @@ func daemonCommand(command *cobra.Command, portKey string, run func(context.Cont
 		return nil
 	}
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		settings, err := d.load()
+		settings, notes, err := d.load()
 		if err != nil {
 			return err
 		}
 		slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: settings.LogLevel})))
+		logNotes(settings, notes)
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop) // a second signal ends the process at once
@@ -54,12 +59,24 @@ func daemonCommand(command *cobra.Command, portKey string, run func(context.Cont
 	return d
 }
 
+func logNotes(settings *conf.Settings, notes *markup.Notes) {
+	for _, warning := range notes.Warnings {
+		slog.Warn(markup.Locate(notes.File, warning))
+	}
+	if len(settings.Ignored) == 0 {
+		return
+	}
+	blockers := len(slices.DeleteFunc(slices.Clone(settings.Ignored), func(key conf.IgnoredKey) bool { return !key.Blocker }))
+	slog.Warn(fmt.Sprintf("ignoring %s of the site file, %d of which may block a migration; 'heddle check' lists them",
+		api.Count(len(settings.Ignored), "key"), blockers), "file", notes.File)
+}
+
 func (d *daemonFlags) short(flag, key, usage string) {
 	d.flags.String(flag, "", usage)
 	d.keys[flag] = key
 }
 
-func (d *daemonFlags) load() (*conf.Settings, error) {
+func (d *daemonFlags) load() (*conf.Settings, *markup.Notes, error) {
 	d.flags.Visit(func(flag *pflag.Flag) {
 		if key, isShort := d.keys[flag.Name]; isShort {
 			d.sources.Set = append(d.sources.Set, key+"="+flag.Value.String())

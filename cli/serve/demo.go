@@ -57,7 +57,7 @@ func runDemo(ctx context.Context, dir string) error {
 	if err := os.CopyFS(dir, conf.Samples); err != nil {
 		return err
 	}
-	settings, err := conf.Load(conf.Sources{File: filepath.Join(dir, "heddle.yaml"),
+	settings, _, err := conf.Load(conf.Sources{File: filepath.Join(dir, "heddle.yaml"),
 		Set: []string{"data-dir=" + dir, "rm.port=0", "rm.node-port=0", "node.memory=8GiB", "node.vcores=8"}})
 	if err != nil {
 		return err

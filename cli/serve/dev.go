@@ -73,6 +73,9 @@ func runDev(ctx context.Context, settings *conf.Settings, nodes int, ready func(
 	for i := range nodes {
 		own := *settings
 		own.DataDir, own.Node.RM, own.Node.Port = filepath.Join(settings.DataDir, fmt.Sprintf("node-%d", i+1)), rm.URL(), 0
+		if i > 0 {
+			own.Node.GPUs = []string{"none"} // the host's are the first node's
+		}
 		agents.Go(func() error {
 			agent, err := nodemanager.Open(&own, nodemanager.Options{Development: true, Registered: sync.OnceFunc(func() { registered <- struct{}{} })})
 			if err != nil {
@@ -87,7 +90,8 @@ func runDev(ctx context.Context, settings *conf.Settings, nodes int, ready func(
 		case <-ctx.Done():
 		}
 	}
-	if ctx.Err() == nil {
+	// This process is all the nodes that there are, so none from an earlier run will return.
+	if ctx.Err() == nil && rm.Manager.DropAbsentNodes(ctx) == nil {
 		ready(rm.URL())
 	}
 	<-ctx.Done()

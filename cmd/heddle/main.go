@@ -10,7 +10,7 @@ import (
 
 func main() {
 	root := cli.Heddle()
-	root.AddCommand(lab.Bench())
+	root.AddCommand(lab.Bench(), lab.Check(), lab.Simulate())
 	addDaemons(root)
 	os.Exit(cli.Main(root, os.Args[1:]))
 }

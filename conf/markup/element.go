@@ -3,12 +3,11 @@ package markup
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"math"
-	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/heddle-rm/heddle/api"
 )
@@ -29,20 +28,6 @@ type Element struct {
 	Children []*Element
 }
 
-// ReadFile reads a file of at most MaxFileBytes.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
-	if len(content) > MaxFileBytes {
-		return nil, fmt.Errorf("%s: the file is over the limit of %d MiB", path, MaxFileBytes>>20)
-	}
-	return content, err
-}
-
 // Parse returns the top element of an XML or YAML file, or nil after noting why it cannot.
 func Parse(content []byte, notes *Notes) *Element {
 	text, err := io.ReadAll(api.Text(bytes.NewReader(content)))
@@ -50,11 +35,14 @@ func Parse(content []byte, notes *Notes) *Element {
 		notes.Errorf(1, "%v", err)
 		return nil
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) {
+	if IsXML(text) {
 		return parseXML(text, notes)
 	}
 	return parseYAML(text, notes)
 }
+
+// IsXML reports whether plain text starts as XML does.
+func IsXML(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) }
 
 // IsYAML reports whether a top element came from YAML, which gives it no name.
 func (e *Element) IsYAML() bool { return e.Name == "" }
@@ -103,7 +91,7 @@ func (e *Element) Int(least int, notes *Notes) int {
 	return int(min(number, math.MaxInt32))
 }
 
-// Choice reads the value as one of some lower-case words, in any letter case.
+// Choice reads the value as one of some words, in any letter case.
 // It returns the first after noting any other.
 func (e *Element) Choice(notes *Notes, choices ...string) string {
 	for _, choice := range choices {
@@ -117,3 +105,11 @@ func (e *Element) Choice(notes *Notes, choices ...string) string {
 
 // Bool reads the value as true or false.
 func (e *Element) Bool(notes *Notes) bool { return e.Choice(notes, "false", "true") == "true" }
+
+// Seconds reads the value as a whole number of seconds, or as a time with a unit.
+func (e *Element) Seconds(notes *Notes) time.Duration {
+	if duration, err := time.ParseDuration(e.Value()); err == nil {
+		return duration
+	}
+	return time.Duration(e.Int(math.MinInt32, notes)) * time.Second
+}

@@ -33,7 +33,7 @@ func parseXML(text []byte, notes *Notes) *Element {
 		if errors.Is(err, io.EOF) {
 			return onlyChild(document, notes)
 		} else if err != nil {
-			noteXMLError(decoder, err, inner.Element, notes)
+			noteXMLError(decoder, err, line, inner.Element, notes)
 			return nil
 		}
 		switch token := token.(type) {
@@ -54,7 +54,10 @@ func parseXML(text []byte, notes *Notes) *Element {
 		case xml.CharData:
 			inner.text = append(inner.text, token...)
 		case xml.ProcInst:
-			if token.Target == "xml" && len(document.Children) > 0 {
+			if token.Target == "xml" && bytes.ContainsRune(token.Inst, '<') {
+				notes.Errorf(line, `malformed XML: the <?xml declaration does not end with "?>"`)
+				return nil
+			} else if token.Target == "xml" && len(document.Children) > 0 {
 				notes.Errorf(line, "a second <?xml declaration: two documents are in this file")
 				return nil
 			}
@@ -62,7 +65,7 @@ func parseXML(text []byte, notes *Notes) *Element {
 	}
 }
 
-func noteXMLError(decoder *xml.Decoder, err error, inner *Element, notes *Notes) {
+func noteXMLError(decoder *xml.Decoder, err error, start int, inner *Element, notes *Notes) {
 	line, _ := decoder.InputPos()
 	syntax, ok := errors.AsType[*xml.SyntaxError](err)
 	switch {
@@ -70,6 +73,10 @@ func noteXMLError(decoder *xml.Decoder, err error, inner *Element, notes *Notes)
 		notes.Errorf(line, "malformed XML: %v", err)
 	case strings.HasPrefix(syntax.Msg, "unexpected EOF") && inner.Name != "":
 		notes.Errorf(line, "malformed XML: the file ends inside <%s> of line %d; is it half written?", inner.Name, inner.Line)
+	case strings.HasPrefix(syntax.Msg, "unexpected EOF"):
+		notes.Errorf(start, `malformed XML: what starts here never ends; is the file half written, or does <?xml lack its "?>"?`)
+	case strings.Contains(syntax.Msg, "comment"):
+		notes.Errorf(line, "malformed XML: a comment holds \"--\"; is an earlier comment not closed?")
 	default:
 		notes.Errorf(line, "malformed XML: %s", syntax.Msg)
 	}

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 )
@@ -13,8 +15,8 @@ import (
 // maxYAMLElements bounds what aliases can expand to.
 const maxYAMLElements = 2_000_000
 
-// yamlReader converts YAML to elements. A list becomes as many elements of the
-// same name, which is how XML writes one.
+// yamlReader converts YAML to elements. As in Hadoop's XML, a list of plain values becomes
+// one text with commas, and any other list as many elements of the same name.
 type yamlReader struct {
 	notes    *Notes
 	elements int
@@ -84,6 +86,13 @@ func (r *yamlReader) read(parent *Element, name string, line int, value *yaml.No
 	switch {
 	case value.Kind == yaml.AliasNode:
 		return r.read(parent, name, line, value.Alias, depth+1)
+	case value.Kind == yaml.SequenceNode && !slices.ContainsFunc(value.Content, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode }):
+		var items []string
+		for _, item := range value.Content {
+			items = append(items, item.Value)
+		}
+		parent.Children = append(parent.Children, &Element{Name: name, Line: line, Text: strings.Join(items, ",")})
+		return true
 	case value.Kind == yaml.SequenceNode:
 		for _, item := range value.Content {
 			if !r.read(parent, name, item.Line, item, depth+1) {
@@ -105,4 +114,27 @@ func (r *yamlReader) read(parent *Element, name string, line int, value *yaml.No
 		element.Text = value.Value
 	}
 	return r.readMapping(element, value, depth)
+}
+
+// Items reads the ways in which YAML lists named things, and gives each a child "name":
+// a list of mappings that have a name, a mapping from names, or a list of names alone.
+func (e *Element) Items() (items []*Element) {
+	named := func(name string, line int, children []*Element) *Element {
+		return &Element{Name: e.Name, Line: line, Children: append([]*Element{{Name: "name", Line: line, Text: name}}, children...)}
+	}
+	if name := e.Child("name"); name != nil && len(name.Children) == 0 && name.Text != "" {
+		return []*Element{e}
+	}
+	if slices.ContainsFunc(e.Children, func(child *Element) bool { return child.Text != "" }) {
+		return []*Element{e} // settings with no name, which the caller refuses
+	}
+	for _, child := range e.Children {
+		items = append(items, named(child.Name, child.Line, child.Children))
+	}
+	for name := range strings.SplitSeq(e.Text, ",") {
+		if name != "" {
+			items = append(items, named(name, e.Line, nil))
+		}
+	}
+	return items
 }

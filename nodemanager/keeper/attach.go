@@ -35,7 +35,7 @@ const (
 )
 
 // Attach connects to the node's keeper, starting one if none runs, and returns its full state.
-func Attach(ctx context.Context, layout Layout, lifetime Lifetime) (*Conn, *nodepb.Report, error) {
+func Attach(ctx context.Context, layout Layout, lifetime Lifetime) (*Conn, *keeperpb.Status, error) {
 	// A socket's path may be only 107 bytes long, so it is reached through its open directory.
 	dir, err := os.Open(layout.Private(""))
 	if err != nil {
@@ -51,7 +51,7 @@ func Attach(ctx context.Context, layout Layout, lifetime Lifetime) (*Conn, *node
 		var conn net.Conn
 		if conn, err = new(net.Dialer).DialContext(ctx, "unix", socket); err == nil {
 			c := &Conn{conn: conn, reader: bufio.NewReader(conn)}
-			var state *nodepb.Report
+			var state *keeperpb.Status
 			if state, err = c.Receive(); err == nil {
 				return c, state, nil
 			}
@@ -110,10 +110,10 @@ func startUnlessRunning(layout Layout, socket string, lifetime Lifetime) error {
 // Send passes an order on.
 func (c *Conn) Send(order *keeperpb.Order) error { return writeMessage(c.conn, order) }
 
-// Receive waits for the keeper's next report.
-func (c *Conn) Receive() (*nodepb.Report, error) {
-	report := &nodepb.Report{}
-	return report, readMessage(c.reader, report)
+// Receive waits for the keeper's next status.
+func (c *Conn) Receive() (*keeperpb.Status, error) {
+	status := &keeperpb.Status{}
+	return status, readMessage(c.reader, status)
 }
 
 // Close detaches. The keeper goes on for as long as it has containers.

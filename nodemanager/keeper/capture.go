@@ -7,16 +7,17 @@ import (
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/logfile"
 )
 
-// drainTime bounds the wait for a stream that a process outside the container's group holds open.
-const drainTime = time.Second
+// drainTime bounds the wait for a stream that a process outside the container holds open.
+const drainTime = 5 * time.Second
 
-// capture copies one of a container's streams to its file. The container gets a
-// pipe and not the file, which "> /dev/stdout" would truncate.
+// capture copies one of a container's streams to its files. The container gets a
+// pipe and not a file, which "> /dev/stdout" would truncate, and which nothing could cap.
 type capture struct {
 	input, output *os.File
-	path          string
+	log           *logfile.Writer
 	copied        chan error
 }
 
@@ -25,51 +26,40 @@ func (c *container) capture(stream api.Stream) (*capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &capture{input: input, output: output, path: c.layout.Log(c.id, stream), copied: make(chan error, 1)}
-	if c.Account != nil {
+	p := &capture{input: input, output: output, log: logfile.NewWriter(c.layout.Log(c.id, stream), c.LogCapBytes), copied: make(chan error, 1)}
+	if account := c.Dossier.Account; account != nil {
 		// Opening /dev/stdout checks the pipe's owner.
-		err = input.Chown(int(c.Account.Uid), int(c.Account.Gid))
+		err = input.Chown(int(account.Uid), int(account.Gid))
 	}
 	go func() {
-		err := errors.Join(err, p.copy())
-		_, _ = io.Copy(io.Discard, output) // after a fault, the container must still not block
-		p.copied <- err
+		fault := errors.Join(err, p.copy(), p.log.Close())
+		if fault != nil {
+			_, _ = io.Copy(io.Discard, output) // the container must still not block
+		}
+		p.copied <- fault
 	}()
 	return p, nil
 }
 
-// copy makes neither a file nor a buffer until there is output, since many tasks have none.
+// copy makes no buffer until there is output, since many tasks have none.
 func (p *capture) copy() error {
 	first := make([]byte, 512)
 	n, _ := p.output.Read(first)
 	if n == 0 {
 		return nil
 	}
-	file, err := os.OpenFile(p.path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return err
+	_, err := p.log.Write(first[:n])
+	if err == nil {
+		_, err = io.Copy(p.log, p.output)
 	}
-	if _, err = file.Write(first[:n]); err == nil {
-		if _, err = io.Copy(file, p.output); errors.Is(err, os.ErrDeadlineExceeded) {
-			err = nil
-		}
-	}
-	return errors.Join(err, file.Close())
+	return err
 }
 
-// finish returns the length of the file once the stream has ended.
+// finish returns the length of the stream once it has ended.
 func (p *capture) finish() (bytes int64, err error) {
 	_ = p.input.Close()
-	select {
-	case err = <-p.copied:
-	case <-time.After(drainTime):
-		// Copying may be slow and not stuck, so what the pipe holds gets as long again.
-		_ = p.output.SetReadDeadline(time.Now().Add(drainTime))
-		err = <-p.copied
-	}
+	_ = p.output.SetReadDeadline(time.Now().Add(drainTime))
+	err = <-p.copied
 	_ = p.output.Close()
-	if info, missing := os.Stat(p.path); missing == nil {
-		bytes = info.Size()
-	}
-	return bytes, err
+	return p.log.Written(), err
 }

@@ -1,7 +1,6 @@
 package keeper
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -9,169 +8,134 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/logfile"
 	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/nodemanager/isolation"
 	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
-// Why a container is ended from outside.
-var (
-	errKilled   = errors.New("killed on request")
-	errShutdown = errors.New("the node shut down")
-)
-
-// The shell's statuses for a command that cannot be run or found, or that a signal ended.
+// The shell's statuses for a command that ran out of time, cannot be run or found, or that a signal ended.
 const (
+	statusTimedOut  = 124
 	statusCannotRun = 126
 	statusNotFound  = 127
 	statusSignal    = 128
 )
+
+const stderrTailBytes = 4 << 10
 
 // container is one launch, from its record to its exit.
 type container struct {
 	*keeperpb.Start
 	id     api.ContainerID
 	layout Layout
-	ended  context.Context
-	// end asks the container to stop. The first cause counts.
-	end context.CancelCauseFunc
+	// kill holds the first request to end it.
+	kill chan *nodepb.Kill
 }
 
 func newContainer(layout Layout, start *keeperpb.Start) *container {
-	ended, end := context.WithCancelCause(context.Background())
-	return &container{Start: start, id: start.Id.Value(), layout: layout, ended: ended, end: end}
+	return &container{Start: start, id: start.Dossier.Id.Value(), layout: layout, kill: make(chan *nodepb.Kill, 1)}
+}
+
+func (c *container) end(kill *nodepb.Kill) {
+	select {
+	case c.kill <- kill:
+	default:
+	}
 }
 
 // run records the launch before anything starts, and the exit before anyone hears of it.
-func (c *container) run() *nodepb.Exit {
+func (c *container) run() *keeperpb.Record {
+	record := &keeperpb.Record{Dossier: c.Dossier}
 	state, err := os.OpenFile(c.layout.state(c.id), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-	if err != nil {
-		return c.failure(err)
+	if err == nil {
+		defer state.Close()
+		err = writeMessage(state, record)
 	}
-	defer state.Close()
-	if err := writeMessage(state, &keeperpb.Record{Id: c.Id}); err != nil {
-		return c.failure(err)
+	if record.Exit = c.Outcome; err != nil {
+		record.Exit = Failure(err)
+	} else if record.Exit == nil {
+		record.Exit = c.execute()
 	}
-	exit := c.execute()
-	c.tidy()
-	if err := writeMessage(state, &keeperpb.Record{Id: c.Id, Exit: exit}); err != nil {
+	record.Exit.Id = c.Dossier.Id
+	c.tidy(record.Exit)
+	if err := writeMessage(state, record); err != nil {
 		slog.Error("cannot record an exit", "container", c.id, "cause", err)
 	}
-	return exit
+	return record
 }
 
-func (c *container) failure(err error) *nodepb.Exit {
-	exit := &nodepb.Exit{Id: c.Id, Code: statusCannotRun, Message: strings.ToValidUTF8(err.Error(), "?")}
-	if errors.Is(err, errNotFound) {
+// Failure is the exit of a container that could not be started.
+func Failure(err error) *nodepb.Exit {
+	exit := &nodepb.Exit{Code: statusCannotRun}
+	if AddMessage(exit, "%v", err); errors.Is(err, errNotFound) {
 		exit.Code = statusNotFound
 	}
 	return exit
 }
 
+// AddMessage adds a sentence to what an exit says.
+func AddMessage(exit *nodepb.Exit, format string, args ...any) {
+	const longest = 2000
+	text := strings.TrimPrefix(exit.Message+"; "+fmt.Sprintf(format, args...), "; ")
+	exit.Message = strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), longest)], "\n", "; "), "?")
+}
+
 func (c *container) execute() *nodepb.Exit {
-	if c.Refusal != "" {
-		return c.failure(errors.New(c.Refusal))
-	}
 	if err := c.prepare(); err != nil {
-		return c.failure(err)
+		return Failure(err)
 	}
+	cell, err := isolation.Create(c.Dossier.Cell)
+	if err != nil {
+		return Failure(err)
+	}
+	defer cell.Close()
 	stdout, err := c.capture(api.Stdout)
 	if err != nil {
-		return c.failure(err)
+		return Failure(err)
 	}
 	stderr, err := c.capture(api.Stderr)
 	if err != nil {
 		_, _ = stdout.finish()
-		return c.failure(err)
+		return Failure(err)
 	}
 	var exit *nodepb.Exit
-	if process, err := c.spawn(stdout.input, stderr.input); err != nil {
-		exit = c.failure(err)
+	if process, err := c.spawn(cell, stdout.input, stderr.input); err != nil {
+		exit = Failure(err)
 	} else {
-		exit = c.supervise(process)
+		exit = c.supervise(cell, process)
 	}
 	var faults [2]error
 	exit.StdoutBytes, faults[0] = stdout.finish()
 	exit.StderrBytes, faults[1] = stderr.finish()
 	if err := errors.Join(faults[:]...); err != nil {
-		exit.Message = strings.TrimPrefix(fmt.Sprintf("%s; some output was not kept: %v", exit.Message, err), "; ")
+		AddMessage(exit, "some output was not kept: %v", err)
+	}
+	if exit.Code != 0 && exit.Ending == nodepb.Ending_EXITED {
+		exit.StderrTail = logfile.Tail(c.layout.Log(c.id, api.Stderr), exit.StderrBytes, stderrTailBytes)
 	}
 	return exit
 }
 
 func (c *container) prepare() error {
-	if err := os.Mkdir(c.layout.container(c.id), 0o711); err != nil {
+	if err := c.layout.MakeContainer(c.Dossier); err != nil || !c.LogDir {
 		return err
 	}
-	if c.Workdir == "" {
-		c.Workdir = c.layout.Work(c.id)
-		if err := errors.Join(os.Mkdir(c.Workdir, 0o700), c.handOver(c.Workdir)); err != nil {
-			return err
-		}
-	}
-	if !c.LogDir {
-		return nil
-	}
-	// A master redirects its own output to stdout and stderr there. Links make those the captured files.
-	errs := []error{os.Mkdir(c.layout.LogDir(c.id), 0o700)}
-	for _, stream := range []api.Stream{api.Stdout, api.Stderr} {
-		log := c.layout.Log(c.id, stream)
-		errs = append(errs, os.WriteFile(log, nil, 0o600), c.handOver(log), os.Symlink(log, filepath.Join(c.layout.LogDir(c.id), string(stream))))
-	}
-	return errors.Join(append(errs, c.handOver(c.layout.LogDir(c.id)))...)
+	// A master redirects its own output to stdout and stderr there. The links lead that back to the captured streams.
+	dir := c.layout.LogDir(c.id)
+	return errors.Join(os.Mkdir(dir, 0o700), os.Symlink("/proc/self/fd/1", filepath.Join(dir, string(api.Stdout))),
+		os.Symlink("/proc/self/fd/2", filepath.Join(dir, string(api.Stderr))), handOver(dir, c.Dossier.Account))
 }
 
-func (c *container) handOver(path string) error {
-	if c.Account == nil {
-		return nil
+// tidy removes the directories of a container that left nothing in them, and notes one that it did.
+func (c *container) tidy(exit *nodepb.Exit) {
+	if exit.Code != 0 {
+		exit.Item = c.Dossier.Item
 	}
-	return os.Lchown(path, int(c.Account.Uid), int(c.Account.Gid))
-}
-
-// tidy removes the directories of a container that left nothing in them.
-func (c *container) tidy() {
-	_ = syscall.Rmdir(c.layout.Work(c.id))
-	_ = syscall.Rmdir(c.layout.container(c.id))
-}
-
-// supervise waits for the process, and then ends whatever else is in its group.
-func (c *container) supervise(process *os.Process) *nodepb.Exit {
-	signalGroup := func(signal syscall.Signal) { _ = syscall.Kill(-process.Pid, signal) }
-	dead := make(chan struct{})
-	go func() {
-		// It is not reaped yet, so its id cannot pass to a stranger while the group is signalled.
-		for errors.Is(unix.Waitid(unix.P_PID, process.Pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
-			continue
-		}
-		close(dead)
-	}()
-	var cause error
-	select {
-	case <-dead:
-	case <-c.ended.Done():
-		cause = context.Cause(c.ended)
-		signalGroup(syscall.SIGTERM)
-		select {
-		case <-dead:
-		case <-time.After(time.Duration(c.KillGraceMs) * time.Millisecond):
-		}
+	if work := c.layout.Work(c.id); c.Dossier.Workdir == "" && errors.Is(syscall.Rmdir(work), syscall.ENOTEMPTY) {
+		exit.Kept = work
 	}
-	signalGroup(syscall.SIGKILL)
-	<-dead
-	state, err := process.Wait()
-	if err != nil {
-		return &nodepb.Exit{Id: c.Id, Lost: true, Message: err.Error()}
-	}
-	exit := &nodepb.Exit{Id: c.Id, Code: int32(state.ExitCode()), Lost: errors.Is(cause, errShutdown)}
-	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
-		exit.Code, exit.Message = statusSignal+int32(status.Signal()), "ended by "+unix.SignalName(status.Signal())
-	}
-	if cause != nil {
-		exit.Message = cause.Error()
-	}
-	return exit
+	_ = syscall.Rmdir(c.layout.Container(c.id))
 }

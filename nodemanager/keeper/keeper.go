@@ -5,9 +5,12 @@ package keeper
 import (
 	"bufio"
 	"log/slog"
+	"maps"
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -25,9 +28,18 @@ const (
 	firstAgentWait = 10 * time.Second
 )
 
+func isKeeper() bool { return len(os.Args) == 2 && os.Args[0] == processName }
+
+// The main goroutine keeps the main thread to itself, so that no container is started from it.
+func init() {
+	if isKeeper() {
+		runtime.LockOSThread()
+	}
+}
+
 // RunIfKeeper takes the process over if it was started as a keeper. Every program that hosts an agent calls it first.
 func RunIfKeeper() {
-	if len(os.Args) != 2 || os.Args[0] != processName {
+	if !isKeeper() {
 		return
 	}
 	if err := run(Layout(os.Args[1])); err != nil {
@@ -41,9 +53,9 @@ func RunIfKeeper() {
 type keeper struct {
 	layout  Layout
 	running map[api.ContainerID]*container
-	// exits holds those that the ResourceManager has not yet stored.
-	exits    map[api.ContainerID]*nodepb.Exit
-	exited   chan *nodepb.Exit
+	// ended holds those whose exits the ResourceManager has not yet stored.
+	ended    map[api.ContainerID]*keeperpb.Record
+	exited   chan *keeperpb.Record
 	stopping bool
 
 	// agent and orders are nil while no agent is attached.
@@ -61,10 +73,10 @@ func run(layout Layout) error {
 	if err := inherited.Close(); err != nil {
 		return err
 	}
-	k := &keeper{layout: layout, running: map[api.ContainerID]*container{}, exited: make(chan *nodepb.Exit, 256)}
+	k := &keeper{layout: layout, running: map[api.ContainerID]*container{}, exited: make(chan *keeperpb.Record, 256)}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
-	if k.exits, err = recoverExits(layout); err != nil {
+	if k.ended, err = recoverEnded(layout); err != nil {
 		return err
 	}
 	agents := make(chan net.Conn)
@@ -101,8 +113,8 @@ func (k *keeper) serve(agents <-chan net.Conn, signals <-chan os.Signal) {
 				_ = k.agent.Close()
 				k.agent, k.orders = nil, nil
 			}
-		case exit := <-k.exited:
-			k.report(exit)
+		case record := <-k.exited:
+			k.report(record)
 		case <-signals:
 			k.stop()
 		}
@@ -122,52 +134,49 @@ func (k *keeper) attach(conn net.Conn) {
 			orders <- order
 		}
 	}()
-	state := &nodepb.Report{}
+	status := &keeperpb.Status{Records: slices.Collect(maps.Values(k.ended))}
 	for _, c := range k.running {
-		state.Running = append(state.Running, c.Id)
+		status.Records = append(status.Records, &keeperpb.Record{Dossier: c.Dossier})
 	}
-	for _, exit := range k.exits {
-		state.Exits = append(state.Exits, exit)
-	}
-	k.send(state)
+	k.send(status)
 }
 
-// send drops a report that cannot be delivered: the next agent gets the full state.
-func (k *keeper) send(report *nodepb.Report) {
+// send drops a status that cannot be delivered: the next agent gets the full state.
+func (k *keeper) send(status *keeperpb.Status) {
 	if k.agent != nil {
-		_ = writeMessage(k.agent, report)
+		_ = writeMessage(k.agent, status)
 	}
 }
 
 // report passes on an exit, with any others that are ready.
-func (k *keeper) report(first *nodepb.Exit) {
-	report := &nodepb.Report{Exits: []*nodepb.Exit{first}}
+func (k *keeper) report(first *keeperpb.Record) {
+	status := &keeperpb.Status{Records: []*keeperpb.Record{first}}
 	for range len(k.exited) {
-		report.Exits = append(report.Exits, <-k.exited)
+		status.Records = append(status.Records, <-k.exited)
 	}
-	for _, exit := range report.Exits {
-		delete(k.running, exit.Id.Value())
-		k.exits[exit.Id.Value()] = exit
+	for _, record := range status.Records {
+		delete(k.running, record.Dossier.Id.Value())
+		k.ended[record.Dossier.Id.Value()] = record
 	}
-	k.send(report)
+	k.send(status)
 }
 
 func (k *keeper) obey(order *keeperpb.Order) {
 	for _, start := range order.Start {
-		if id := start.Id.Value(); k.running[id] == nil && k.exits[id] == nil && !k.stopping {
+		if id := start.Dossier.Id.Value(); k.running[id] == nil && k.ended[id] == nil && !k.stopping {
 			c := newContainer(k.layout, start)
 			k.running[id] = c
 			go func() { k.exited <- c.run() }()
 		}
 	}
-	for _, id := range order.Kill {
-		if c := k.running[id.Value()]; c != nil {
-			c.end(errKilled)
+	for _, kill := range order.Kill {
+		if c := k.running[kill.Id.Value()]; c != nil {
+			c.end(kill)
 		}
 	}
 	for _, wire := range order.Forget {
-		if id := wire.Value(); k.exits[id] != nil {
-			delete(k.exits, id)
+		if id := wire.Value(); k.ended[id] != nil {
+			delete(k.ended, id)
 			_ = os.Remove(k.layout.state(id)) // at worst the exit is reported again
 		}
 	}
@@ -179,6 +188,6 @@ func (k *keeper) obey(order *keeperpb.Order) {
 func (k *keeper) stop() {
 	k.stopping = true
 	for _, c := range k.running {
-		c.end(errShutdown)
+		c.end(&nodepb.Kill{Ending: nodepb.Ending_LOST, Message: "the node shut down"})
 	}
 }

@@ -1,14 +1,17 @@
 package keeper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
 // Layout is a node's data directory.
@@ -19,8 +22,8 @@ type Layout string
 
 // Create makes the directories. Other accounts may pass through to their containers, and list nothing.
 func (l Layout) Create() error {
-	return errors.Join(os.MkdirAll(filepath.Dir(string(l)), 0o755), os.MkdirAll(l.containers(), 0o711), os.MkdirAll(l.Private(""), 0o700),
-		os.MkdirAll(l.states(), 0o700))
+	return errors.Join(os.MkdirAll(filepath.Dir(string(l)), 0o755), os.MkdirAll(l.Containers(), 0o711), os.MkdirAll(l.Private(""), 0o700),
+		os.MkdirAll(l.states(), 0o700), os.MkdirAll(l.Cache(), 0o711))
 }
 
 // Private is the path of a file that only the agent and its keeper may reach.
@@ -30,21 +33,54 @@ func (l Layout) states() string { return l.Private("state") }
 
 func (l Layout) state(id api.ContainerID) string { return filepath.Join(l.states(), id.String()) }
 
-func (l Layout) containers() string { return filepath.Join(string(l), "containers") }
+// Containers holds a directory for each container that runs or left something.
+func (l Layout) Containers() string { return filepath.Join(string(l), "containers") }
 
-func (l Layout) container(id api.ContainerID) string {
-	return filepath.Join(l.containers(), id.String())
+// Container is the directory of one.
+func (l Layout) Container(id api.ContainerID) string {
+	return filepath.Join(l.Containers(), id.String())
 }
 
 // Work is a container's fresh directory.
-func (l Layout) Work(id api.ContainerID) string { return filepath.Join(l.container(id), "work") }
+func (l Layout) Work(id api.ContainerID) string { return filepath.Join(l.Container(id), "work") }
+
+// Workdir is where a container runs.
+func (l Layout) Workdir(dossier *keeperpb.Dossier) string {
+	return cmp.Or(dossier.Workdir, l.Work(dossier.Id.Value()))
+}
+
+// Cache holds a directory of fetched files for each user.
+func (l Layout) Cache() string { return filepath.Join(string(l), "cache") }
+
+// MakeContainer makes a container's directory, and its fresh one if it needs that, unless they exist.
+func (l Layout) MakeContainer(dossier *keeperpb.Dossier) error {
+	id := dossier.Id.Value()
+	if err := os.Mkdir(l.Container(id), 0o711); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil || dossier.Workdir != "" {
+		return err
+	}
+	return MakePrivateDir(l.Work(id), dossier.Account)
+}
+
+// MakePrivateDir makes a directory that only the account may enter, unless it exists. Only the agent may write in its parent.
+func MakePrivateDir(dir string, account *keeperpb.Account) error {
+	return errors.Join(os.MkdirAll(dir, 0o700), handOver(dir, account))
+}
+
+func handOver(path string, account *keeperpb.Account) error {
+	if account == nil {
+		return nil
+	}
+	return os.Lchown(path, int(account.Uid), int(account.Gid))
+}
 
 // LogDir is the directory that an application master writes its logs in.
-func (l Layout) LogDir(id api.ContainerID) string { return filepath.Join(l.container(id), "logs") }
+func (l Layout) LogDir(id api.ContainerID) string { return filepath.Join(l.Container(id), "logs") }
 
-// Log is the file that holds one of a container's streams. It exists once there is output.
+// Log is the path of one of a container's streams, for package logfile.
 func (l Layout) Log(id api.ContainerID, stream api.Stream) string {
-	return filepath.Join(l.container(id), string(stream))
+	return filepath.Join(l.Container(id), string(stream))
 }
 
 // ErrLocked says that another process holds a lock.

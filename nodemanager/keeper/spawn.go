@@ -10,32 +10,38 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/heddle-rm/heddle/nodemanager/isolation"
 )
 
 var errNotFound = errors.New("command not found")
 
 // spawn starts the command in a session of its own, which dies with the keeper.
-func (c *container) spawn(stdout, stderr *os.File) (*os.Process, error) {
-	if info, err := os.Stat(c.Workdir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("the working directory %s does not exist on this node", c.Workdir)
+func (c *container) spawn(cell isolation.Cell, stdout, stderr *os.File) (*os.Process, error) {
+	dir := c.layout.Workdir(c.Dossier)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the directory %s does not exist on this node; with --upload, heddle run brings it along", dir)
 	}
-	env := append(slices.Clip(c.Env), "PWD="+c.Workdir, idVariable+c.id.String())
+	env := append(slices.Clip(c.Env), "PWD="+dir, "HEDDLE_CONTAINER_ID="+c.id.String())
 	attributes := &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
-	if c.Account != nil {
-		attributes.Credential = &syscall.Credential{Uid: c.Account.Uid, Gid: c.Account.Gid, Groups: c.Account.Groups}
+	if account := c.Dossier.Account; account != nil {
+		attributes.Credential = &syscall.Credential{Uid: account.Uid, Gid: account.Gid, Groups: account.Groups}
 	}
 	fault := fmt.Errorf("%w: %s", errNotFound, c.Argv[0])
+	if c.Dossier.Workdir != "" {
+		fault = fmt.Errorf("%w; if it is only on your machine, --upload brings the current directory along", fault)
+	}
 	// Like a shell, this passes over a program that the container's account may not run.
-	for _, path := range c.candidates() {
+	for _, path := range c.candidates(dir) {
 		if info, err := os.Stat(path); err != nil || info.IsDir() && !strings.Contains(c.Argv[0], "/") {
 			continue
 		}
-		command := &exec.Cmd{Path: path, Args: c.Argv, Env: env, Dir: c.Workdir, Stdout: stdout, Stderr: stderr, SysProcAttr: attributes}
-		err := command.Start()
+		command := &exec.Cmd{Path: path, Args: c.Argv, Env: env, Dir: dir, Stdout: stdout, Stderr: stderr, SysProcAttr: attributes}
+		err := cell.Start(command)
 		if err == nil {
 			return command.Process, nil
 		}
-		fault = c.explain(path, err)
+		fault = explain(path, dir, err)
 		if !errors.Is(err, fs.ErrPermission) {
 			break
 		}
@@ -43,7 +49,7 @@ func (c *container) spawn(stdout, stderr *os.File) (*os.Process, error) {
 	return nil, fault
 }
 
-func (c *container) explain(path string, err error) error {
+func explain(path, dir string, err error) error {
 	if wrapped, ok := errors.AsType[*fs.PathError](err); ok {
 		err = wrapped.Err
 	}
@@ -53,12 +59,12 @@ func (c *container) explain(path string, err error) error {
 	case errors.Is(err, syscall.ENOEXEC):
 		return fmt.Errorf("cannot run %s: it is not a program for this node, nor a script with a #! line", path)
 	default:
-		return fmt.Errorf("cannot run %s in %s: %w", path, c.Workdir, err)
+		return fmt.Errorf("cannot run %s in %s: %w", path, dir, err)
 	}
 }
 
 // candidates lists where the program may be, by the container's own PATH and directory.
-func (c *container) candidates() (paths []string) {
+func (c *container) candidates(workdir string) (paths []string) {
 	program, dirs := c.Argv[0], []string{""}
 	if !strings.Contains(program, "/") {
 		for _, variable := range c.Env {
@@ -70,7 +76,7 @@ func (c *container) candidates() (paths []string) {
 	for _, dir := range dirs {
 		path := filepath.Join(dir, program)
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.Workdir, path)
+			path = filepath.Join(workdir, path)
 		}
 		paths = append(paths, path)
 	}

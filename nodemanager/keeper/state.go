@@ -5,73 +5,55 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"slices"
-
-	"github.com/shirou/gopsutil/v4/process"
+	"sync"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/nodemanager/isolation"
 	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
-// idVariable marks every process of a container.
-const idVariable = "HEDDLE_CONTAINER_ID="
-
-// recoverExits reads what earlier keepers left. A launch with no exit died with
+// recoverEnded reads what earlier keepers left. A launch with no exit died with
 // its keeper, or with the host: what is left of it is killed, and it is lost.
 //
 // State files are not synced. They need only outlast a process, since a task
 // whose node has crashed may run again.
-func recoverExits(layout Layout) (map[api.ContainerID]*nodepb.Exit, error) {
+func recoverEnded(layout Layout) (map[api.ContainerID]*keeperpb.Record, error) {
 	entries, err := os.ReadDir(layout.states())
 	if err != nil {
 		return nil, err
 	}
-	exits, orphans := map[api.ContainerID]*nodepb.Exit{}, map[string]bool{}
+	ended := map[api.ContainerID]*keeperpb.Record{}
+	var killing sync.WaitGroup
+	defer killing.Wait()
 	for _, entry := range entries {
 		path := filepath.Join(layout.states(), entry.Name())
 		record, err := lastRecord(path)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case record == nil:
+		} else if record == nil {
 			_ = os.Remove(path) // cut short before anything was started
-		case record.Exit != nil:
-			exits[record.Id.Value()] = record.Exit
-		default:
-			orphans[idVariable+entry.Name()] = true
-			exits[record.Id.Value()] = &nodepb.Exit{Id: record.Id, Lost: true, Message: "the node's keeper process died, or its host restarted"}
+			continue
+		}
+		if ended[record.Dossier.Id.Value()] = record; record.Exit == nil {
+			record.Exit = &nodepb.Exit{Id: record.Dossier.Id, Ending: nodepb.Ending_LOST, Message: "the node's keeper process died, or its host restarted"}
+			killing.Go(func() {
+				cell := isolation.Open(record.Dossier.Cell)
+				terminate(cell, 0)
+				cell.Close()
+			})
 		}
 	}
-	return exits, killMarked(orphans)
+	return ended, nil
 }
 
 func lastRecord(path string) (last *keeperpb.Record, err error) {
 	content, err := os.ReadFile(path)
 	for reader := bufio.NewReader(bytes.NewReader(content)); ; {
 		record := &keeperpb.Record{}
-		if readMessage(reader, record) != nil || record.Id == nil {
+		if readMessage(reader, record) != nil || record.Dossier.GetId() == nil {
 			return last, err
 		}
 		last = record
 	}
-}
-
-// killMarked goes by the environment, since a stored process id may by now be a stranger's.
-func killMarked(marks map[string]bool) error {
-	const mostPasses = 10 // a process may fork between the listing and its death
-	for found, pass := len(marks) > 0, 0; found && pass < mostPasses; pass++ {
-		processes, err := process.Processes()
-		if err != nil {
-			return err
-		}
-		found = false
-		for _, p := range processes {
-			env, _ := p.Environ() // fails for one that has ended, or is not ours to kill
-			if slices.ContainsFunc(env, func(variable string) bool { return marks[variable] }) {
-				found = p.Kill() == nil || found
-			}
-		}
-	}
-	return nil
 }

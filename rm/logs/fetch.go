@@ -2,16 +2,19 @@ package logs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/logfile"
 	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
@@ -20,16 +23,16 @@ import (
 func (r *Reader) fetch(ctx context.Context, streams []*stream) (news bool, err error) {
 	for len(streams) > 0 {
 		asked := streams[:min(len(streams), nodepb.MaxLogRanges)]
-		answers, fault := r.ask(ctx, asked)
+		answers, node := r.ask(ctx, asked)
 		if ctx.Err() != nil {
 			return news, ctx.Err()
 		}
-		if fault != nil {
-			return news, r.giveUp(streams, fault)
+		if node.fault != nil {
+			return news, r.doWithout(node, streams)
 		}
 		for i, answer := range answers {
 			news = news || len(answer.Data) > 0
-			if err := r.deliver(asked[i], answer); err != nil {
+			if err := r.deliver(asked[i], logfile.Piece{Data: answer.Data, Offset: answer.Offset, More: answer.More}); err != nil {
 				return news, err
 			}
 		}
@@ -38,38 +41,59 @@ func (r *Reader) fetch(ctx context.Context, streams []*stream) (news bool, err e
 	return news, nil
 }
 
-func (r *Reader) deliver(s *stream, answer *nodepb.LogData) error {
-	chunk := s.chunk()
-	chunk.Data = answer.Data
-	s.offset, s.more = s.offset+int64(len(answer.Data)), answer.More
-	chunk.Last = s.run.State != storepb.Run_RUNNING && !s.more
-	if size, known := s.size(); chunk.Last && known && s.offset < size {
-		chunk.Problem = fmt.Sprintf("node %s no longer has the rest of it", s.run.Node)
+func (r *Reader) deliver(s *stream, piece logfile.Piece) error {
+	if size, known := s.size(); known && !piece.More && piece.Offset+int64(len(piece.Data)) < size {
+		return r.salvage(s, fmt.Sprintf("node %s no longer keeps it", s.run.Node))
 	}
-	if len(chunk.Data) == 0 && !chunk.Last {
+	return r.pass(s, piece, "")
+}
+
+// pass sends a piece on. Once a run has ended, a piece with no more after it is the last.
+func (r *Reader) pass(s *stream, piece logfile.Piece, problem string) error {
+	chunk := api.LogChunk{Stage: r.app.Stages[s.run.Stage].Name, Task: int(s.run.Task), Try: int(s.run.Try), Stream: s.name,
+		Offset: piece.Offset, Data: piece.Data, Dropped: piece.Offset - s.offset, Problem: problem}
+	s.offset, s.more = piece.Offset+int64(len(piece.Data)), piece.More
+	if chunk.Last = !s.more && (s.run.State != storepb.Run_RUNNING || problem != ""); len(chunk.Data) == 0 && !chunk.Last && chunk.Dropped == 0 {
 		return nil
 	}
 	return r.send(s, chunk)
 }
 
-// giveUp ends the streams of a node that cannot be asked. A follower keeps those
-// whose runs go on, since their node may be back.
-func (r *Reader) giveUp(streams []*stream, fault error) error {
+// doWithout ends the streams of a node that cannot be asked. A follower waits for the node
+// as long as a run goes on there, and for a while after.
+func (r *Reader) doWithout(node *source, streams []*stream) error {
 	for _, s := range streams {
-		if s.more = false; r.filter.Follow && s.run.State == storepb.Run_RUNNING {
+		_, known := s.size()
+		if s.more = false; r.filter.Follow && (s.run.State == storepb.Run_RUNNING || known && time.Since(node.failedAt) < absenceLimit) {
 			continue
 		}
-		chunk := s.chunk()
-		chunk.Last, chunk.Problem = true, fmt.Sprintf("node %s cannot be reached: %v", s.run.Node, fault)
-		if err := r.send(s, chunk); err != nil {
+		if err := r.salvage(s, fmt.Sprintf("node %s cannot be reached: %v", s.run.Node, node.fault)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *stream) chunk() api.LogChunk {
-	return api.LogChunk{Task: int(s.run.Task), Try: int(s.run.Try), Stream: s.name, Offset: s.offset}
+// salvage ends a stream from the shared directory, or else with the tail that its record has.
+func (r *Reader) salvage(s *stream, problem string) error {
+	size, known := s.size()
+	for path := logfile.SharedPath(r.sharedDir, s.run.ContainerID(r.app.ID.Cluster), s.name); r.sharedDir != "" && known; {
+		piece, err := logfile.Read(path, s.offset, nodepb.MaxLogPiece)
+		if err != nil || len(piece.Data) == 0 {
+			break
+		} else if err := r.pass(s, piece, ""); err != nil || s.closed {
+			return err
+		}
+	}
+	piece := logfile.Piece{Offset: s.offset}
+	if tail := s.run.StderrTail; s.name == api.Stderr && len(tail) > 0 {
+		piece.Offset = max(s.offset, size-int64(len(tail)))
+		piece.Data = tail[len(tail)-int(max(0, size-piece.Offset)):]
+	}
+	if known && piece.Offset == s.offset && piece.Offset+int64(len(piece.Data)) >= size {
+		problem = ""
+	}
+	return r.pass(s, piece, problem)
 }
 
 func (r *Reader) send(s *stream, chunk api.LogChunk) error {
@@ -80,25 +104,44 @@ func (r *Reader) send(s *stream, chunk api.LogChunk) error {
 	return r.sink.Write(chunk)
 }
 
-// ask returns at least one answer, or an error.
-func (r *Reader) ask(ctx context.Context, streams []*stream) (answers []*nodepb.LogData, err error) {
-	node := streams[0].run.Node
-	if r.addresses[node] == "" {
-		if r.addresses[node], err = r.manager.NodeAddress(ctx, node); err != nil || r.addresses[node] == "" {
-			return nil, errors.Join(errors.New("it has left the cluster"), err)
+var errLeft = errors.New("it has left the cluster")
+
+// ask returns at least one answer, or a node that has a fault. Only a follower tries such a node again,
+// and the longer it took to fail, the later: a node that hangs must not hold up the others.
+func (r *Reader) ask(ctx context.Context, streams []*stream) ([]*nodepb.LogData, *source) {
+	id, began := streams[0].run.Node, time.Now()
+	node := r.sources[id]
+	if node == nil {
+		node = &source{}
+		r.sources[id] = node
+	} else if node.fault != nil && (!r.filter.Follow || began.Before(node.restUntil)) {
+		return nil, node
+	}
+	answers, fault := r.question(ctx, node, streams)
+	if fault != nil {
+		if node.fault == nil {
+			node.failedAt = began
+		}
+		node.address, node.restUntil = "", time.Now().Add(restTime+4*time.Since(began))
+	}
+	node.fault = fault
+	return answers, node
+}
+
+func (r *Reader) question(ctx context.Context, node *source, streams []*stream) (_ []*nodepb.LogData, err error) {
+	if node.address == "" {
+		if node.address, err = r.manager.NodeAddress(ctx, streams[0].run.Node); err != nil || node.address == "" {
+			return nil, cmp.Or(err, errLeft)
 		}
 	}
 	request := &nodepb.LogRequest{}
 	for _, s := range streams {
 		request.Ranges = append(request.Ranges, &nodepb.LogRange{
-			Id: nodepb.NewContainerID(s.run.ContainerID(r.app.Cluster)), Stderr: s.name == api.Stderr, Offset: s.offset})
+			Id: nodepb.NewContainerID(s.run.ContainerID(r.app.ID.Cluster)), Stderr: s.name == api.Stderr, Offset: s.offset})
 	}
-	reply, err := r.exchange(ctx, r.addresses[node], request)
+	reply, err := r.exchange(ctx, node.address, request)
 	if err == nil && (len(reply.Data) == 0 || len(reply.Data) > len(streams)) {
 		err = fmt.Errorf("it answered %d of %d questions", len(reply.Data), len(streams))
-	}
-	if err != nil {
-		delete(r.addresses, node)
 	}
 	return reply.GetData(), err
 }

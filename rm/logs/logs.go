@@ -20,17 +20,27 @@ const (
 	longestPause  = 200 * time.Millisecond
 )
 
+const (
+	// answerTimeout bounds one question to a node.
+	answerTimeout = 5 * time.Second
+	// A follower leaves a node that failed alone for restTime, and gives up on its ended runs after absenceLimit.
+	restTime     = 500 * time.Millisecond
+	absenceLimit = time.Minute
+)
+
 // Service reads logs for callers.
 type Service struct {
 	manager *rm.Manager
 	nodes   *http.Client
+	// sharedDir, if set, has a copy of the logs of the containers that have ended.
+	sharedDir string
 }
 
 // New returns a Service that asks only nodes run by root or the daemon's own account.
-func New(manager *rm.Manager) *Service {
+func New(manager *rm.Manager, sharedDir string) *Service {
 	client := auth.Trust{}.HTTPClient()
-	client.Timeout = 10 * time.Second
-	return &Service{manager: manager, nodes: client}
+	client.Timeout = answerTimeout
+	return &Service{manager: manager, nodes: client, sharedDir: sharedDir}
 }
 
 // Sink takes output as it is read.
@@ -43,15 +53,22 @@ type Sink interface {
 // Reader is one caller's pass over one application's output.
 type Reader struct {
 	*Service
-	app    api.AppID
+	app    api.App
 	filter api.LogFilter
 	sink   Sink
 
 	nextRecord uint64
 	// open holds the streams that are not read to their end, by container.
-	open map[uint32][]*stream
-	// addresses caches where nodes listen.
-	addresses map[string]string
+	open    map[uint32][]*stream
+	sources map[string]*source
+}
+
+// source is what a Reader knows of a node.
+type source struct {
+	address string
+	// fault is why it could not be asked, since failedAt. It is left alone until restUntil.
+	fault               error
+	failedAt, restUntil time.Time
 }
 
 // stream is one output of one run.
@@ -69,10 +86,20 @@ func (s *Service) Open(ctx context.Context, caller auth.Caller, id api.AppID, fi
 	if err != nil {
 		return nil, err
 	}
-	if filter.Task != nil && (*filter.Task < 0 || *filter.Task >= app.Tasks.Total) {
-		return nil, api.Invalid("task", "is %d; the tasks of %s are 0 to %d", *filter.Task, app.ID, app.Tasks.Total-1)
+	tasks := 0
+	for _, stage := range app.Stages {
+		if filter.Stage == "" || filter.Stage == stage.Name {
+			tasks = max(tasks, stage.Tasks.Total)
+		}
 	}
-	return &Reader{Service: s, app: app.ID, filter: filter, open: map[uint32][]*stream{}, addresses: map[string]string{}}, nil
+	if tasks == 0 && filter.Stage != "" {
+		_, err := app.StageIndex(filter.Stage)
+		return nil, err
+	} else if filter.Task != nil && *filter.Task >= tasks {
+		return nil, api.Invalid("task", "is %d; the tasks of %s are 0 to %d", *filter.Task, app.ID, tasks-1)
+	}
+	filter.Follow = filter.Follow && !app.State.Ended()
+	return &Reader{Service: s, app: app, filter: filter, open: map[uint32][]*stream{}, sources: map[string]*source{}}, nil
 }
 
 // Copy sends the output so far, task by task. When following, it sends output as it appears until the application ends.
@@ -95,13 +122,13 @@ func (r *Reader) Copy(ctx context.Context, sink Sink) error {
 }
 
 func (r *Reader) follow(ctx context.Context) error {
-	changed, stop := r.manager.Watch(r.app.Seq)
+	changed, stop := r.manager.Watch(r.app.ID.Seq)
 	defer stop()
 	ended, stale := false, true
 	for pause := shortestPause; ; {
 		if stale {
 			// In this order, an application seen to have ended has all its records read.
-			app, err := r.manager.App(ctx, r.app)
+			app, err := r.manager.App(ctx, r.app.ID)
 			if err == nil {
 				err = r.readRecords()
 			}
@@ -150,8 +177,8 @@ func (r *Reader) fetchAll(ctx context.Context) (news, backlog bool, err error) {
 }
 
 func (r *Reader) readRecords() (err error) {
-	r.nextRecord, err = r.manager.Records(r.app, r.nextRecord, func(run *storepb.Run) {
-		if r.filter.Task != nil && *r.filter.Task != int(run.Task) {
+	r.nextRecord, err = r.manager.Records(r.app.ID, r.nextRecord, func(run *storepb.Run) {
+		if r.filter.Task != nil && *r.filter.Task != int(run.Task) || r.filter.Stage != "" && r.filter.Stage != r.app.Stages[run.Stage].Name {
 			return
 		}
 		streams := r.open[run.Container]
@@ -177,7 +204,7 @@ func (r *Reader) keepOpen(container uint32, streams []*stream) {
 	}
 }
 
-// streams lists the open streams by task, try and name.
+// streams lists the open streams by stage, task, try and name.
 func (r *Reader) streams() []*stream {
 	all := slices.Concat(slices.Collect(maps.Values(r.open))...)
 	slices.SortStableFunc(all, func(a, b *stream) int { return rm.CompareRuns(a.run, b.run) })

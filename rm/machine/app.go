@@ -1,11 +1,13 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/rm/store"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 	"github.com/heddle-rm/heddle/schedulers"
@@ -15,27 +17,16 @@ import (
 // replaying its records after a restart gives the same state.
 type app struct {
 	store.App
+	job    *api.Job
 	engine *schedulers.App
-	stage  stage
+	stages []*stage
+	// stirred lists the stages whose demand may have changed.
+	stirred []*stage
 	// running is keyed by container number.
 	running       map[uint32]*run
 	lastContainer uint32
 	records       uint64
-	firstFailure  *storepb.Run
 	changed       bool
-}
-
-// stage is a number of like tasks. Those that have never run cost no memory.
-type stage struct {
-	spec *api.Stage
-	size schedulers.Vector
-	ask  *schedulers.Ask
-	// next is the first task that has never run.
-	next uint32
-	// again holds the last record of each task that must run again.
-	again []*storepb.Run
-	// busyMs is the time that ended runs took, less the running ones' start times.
-	busyMs int64
 }
 
 // run is a task in a container.
@@ -43,86 +34,141 @@ type run struct {
 	*storepb.Run
 	node      *node
 	container *schedulers.Container
+	// kill is set once the container must end, and is sent again if its node reconnects.
+	kill *nodepb.Kill
 }
 
-func (r *run) bind(n *node, c *schedulers.Container) {
-	r.node, r.container, c.Tag = n, c, uint64(r.Container)
+func (r *run) bind(n *node, c *schedulers.Container) { r.node, r.container, c.Tag = n, c, r.Container }
+
+func (m *Machine) newApp(row store.App, spec *store.Spec) (*app, error) {
+	row.State, row.Tasks, row.Preempted = api.StateAccepted, api.TaskCounts{}, 0
+	a := &app{App: row, job: spec.Job, running: map[uint32]*run{}}
+	byName := map[string]*stage{}
+	for i := range spec.Job.Stages {
+		s, err := m.newStage(i, &spec.Job.Stages[i])
+		if err != nil {
+			return nil, err
+		}
+		a.stages, byName[s.Name] = append(a.stages, s), s
+		a.Tasks.Add(s.Tasks)
+	}
+	for i, spans := range spec.Reused {
+		a.stages[i].reused = spans
+		a.stages[i].skipReused()
+		for _, span := range spans {
+			a.count(a.stages[i], api.TaskCounts{Waiting: -int(span[1] - span[0]), Succeeded: int(span[1] - span[0])})
+		}
+	}
+	for _, s := range a.stages {
+		for _, parent := range s.After {
+			byName[parent].children = append(byName[parent].children, s)
+		}
+	}
+	for _, s := range a.stages {
+		if len(s.After) == 0 {
+			a.begin(s)
+		}
+	}
+	return a, nil
 }
 
-func (m *Machine) newApp(row store.App, job *api.Job) (*app, error) {
-	spec := &job.Stages[0]
-	size, err := m.config.Options.Extras.Vector(row.Size)
-	row.State = api.StateAccepted
-	row.Tasks = api.TaskCounts{Total: spec.TaskCount(), Waiting: spec.TaskCount()}
-	return &app{App: row, stage: stage{spec: spec, size: size}, running: map[uint32]*run{}}, err
+func (m *Machine) newStage(index int, spec *api.Stage) (*stage, error) {
+	s := &stage{index: index, spec: spec, blockers: len(spec.After)}
+	asked, sizeErr := spec.Resources.Size()
+	size, nameErr := m.config.Options.Extras.Vector(asked)
+	var backoffErr, timeErr error
+	s.backoff, backoffErr = spec.Backoff.Duration("backoff", api.DefaultBackoff)
+	s.timeLimit, timeErr = spec.Time.Duration("time", 0)
+	s.size = m.config.Options.Normalize(size)
+	s.StageReport = api.StageReport{Name: spec.Name, After: spec.After, State: api.StageBlocked,
+		Size: m.config.Options.Extras.Resources(s.size), Tasks: api.TaskCounts{Total: spec.TaskCount(), Waiting: spec.TaskCount()}}
+	return s, api.Within(api.StageField(index), cmp.Or(api.Within("resources", cmp.Or(sizeErr, nameErr)), backoffErr, timeErr))
 }
+
+// isMaster reports whether a stage is the application master's.
+func (a *app) isMaster(s *stage) bool { return a.Master && s.index == 0 && len(a.job.Stages) > 0 }
 
 func (a *app) engineSpec() schedulers.AppSpec {
-	return schedulers.AppSpec{Seq: a.ID.Seq, User: a.User, Priority: a.Priority}
+	spec := schedulers.AppSpec{Seq: a.ID.Seq, User: a.User, Priority: a.Priority}
+	if len(a.stages) > 0 && a.isMaster(a.stages[0]) {
+		spec.Master = a.stages[0].size
+	}
+	return spec
 }
 
-// nextRun is the record that would start the next waiting task. Repeats go first.
-func (a *app) nextRun() *storepb.Run {
-	if len(a.stage.again) == 0 {
-		return &storepb.Run{Task: a.stage.next, Try: 1}
+func (a *app) askSpec(s *stage) schedulers.AskSpec {
+	return schedulers.AskSpec{Size: s.size, Label: s.spec.Label, Gang: s.spec.Gang, Master: a.isMaster(s),
+		Hosts: s.spec.Prefer.Hosts, Racks: s.spec.Prefer.Racks, Exclude: s.spec.Exclude}
+}
+
+func (a *app) count(s *stage, change api.TaskCounts) {
+	s.Tasks.Add(change)
+	a.Tasks.Add(change)
+}
+
+func (a *app) stir(s *stage) {
+	if !slices.Contains(a.stirred, s) {
+		a.stirred = append(a.stirred, s)
 	}
-	last := a.stage.again[0]
-	next := &storepb.Run{Task: last.Task, Try: last.Try + 1, Failures: last.Failures}
-	if last.State == storepb.Run_FAILED {
-		next.Failures++
-	}
-	return next
 }
 
 func (a *app) apply(record *storepb.Run) {
+	s := a.stages[record.Stage]
 	a.records = record.Index + 1
-	if record.State == storepb.Run_RUNNING {
-		a.applyStart(record)
-	} else {
-		a.applyEnd(record)
+	if record.State != storepb.Run_RUNNING {
+		delete(a.running, record.Container)
+		if s.startsMs -= a.sinceSubmission(record.StartedUnixMs); record.State == storepb.Run_PREEMPTED {
+			a.Preempted++
+		}
+		a.count(s, s.ended(record))
+		a.settle(s)
+		return
 	}
-}
-
-func (a *app) applyStart(record *storepb.Run) {
-	s := &a.stage
-	if record.Task == s.next {
-		s.next++
-	} else if i := slices.IndexFunc(s.again, func(last *storepb.Run) bool { return last.Task == record.Task }); i == 0 {
-		s.again = s.again[1:]
-	} else {
-		s.again = slices.Delete(s.again, i, i+1)
-	}
-	a.running[record.Container] = &run{Run: record}
-	a.lastContainer = max(a.lastContainer, record.Container)
-	a.Tasks.Waiting--
-	a.Tasks.Running++
-	s.busyMs -= a.sinceSubmission(record.StartedUnixMs)
+	s.started(record)
+	s.startsMs += a.sinceSubmission(record.StartedUnixMs)
+	a.running[record.Container], a.lastContainer = &run{Run: record}, max(a.lastContainer, record.Container)
+	a.count(s, api.TaskCounts{Waiting: -1, Running: 1})
 	if a.State == api.StateAccepted {
 		a.State, a.Started = api.StateRunning, time.UnixMilli(record.StartedUnixMs).UTC()
 	}
-	if a.Master {
+	if a.isMaster(s) {
 		a.MasterNode = record.Node
 	}
 }
 
-func (a *app) applyEnd(record *storepb.Run) {
-	s := &a.stage
-	delete(a.running, record.Container)
-	a.Tasks.Running--
-	s.busyMs += a.sinceSubmission(record.FinishedUnixMs)
+func (a *app) begin(s *stage) {
+	s.State = api.StageRunning
+	a.settle(s)
+}
+
+// settle ends a stage that has nothing left to run, and starts or skips those after it.
+func (a *app) settle(s *stage) {
+	if a.stir(s); s.Tasks.Waiting+s.Tasks.Running > 0 {
+		return
+	}
 	switch {
-	case record.State == storepb.Run_SUCCEEDED:
-		a.Tasks.Succeeded++
-	case record.State == storepb.Run_KILLED:
-		a.Tasks.Killed++
-	case record.State == storepb.Run_FAILED && int(record.Failures) >= s.spec.Retries:
-		a.Tasks.Failed++
-		if a.firstFailure == nil {
-			a.firstFailure = record
-		}
+	case s.Tasks.Failed > s.spec.Tolerate:
+		s.State = api.StageFailed
+		a.skipAfter(s)
+	case s.Tasks.Killed > 0:
+		s.State = api.StageKilled
 	default:
-		a.Tasks.Waiting++
-		s.again = append(s.again, record)
+		s.State = api.StageSucceeded
+		for _, child := range s.children {
+			if child.blockers--; child.blockers == 0 {
+				a.begin(child)
+			}
+		}
+	}
+}
+
+func (a *app) skipAfter(s *stage) {
+	for _, child := range s.children {
+		if child.State == api.StageBlocked {
+			child.State = api.StageSkipped
+			a.count(child, api.TaskCounts{Waiting: -child.Tasks.Waiting, Skipped: child.Tasks.Waiting})
+			a.skipAfter(child)
+		}
 	}
 }
 
@@ -131,30 +177,50 @@ func (a *app) sinceSubmission(unixMs int64) int64 { return unixMs - a.Submitted.
 // snapshot is the app's row with its amounts as of now.
 func (a *app) snapshot(now time.Time, extras schedulers.Extras) store.App {
 	row := a.App
-	seconds := float64(a.stage.busyMs+int64(a.Tasks.Running)*a.sinceSubmission(now.UnixMilli())) / 1000
-	row.MemorySeconds, row.VCoreSeconds = int64(seconds*float64(a.Size.MemoryMB)), int64(seconds*float64(a.Size.VCores))
-	row.Used = extras.Resources(a.stage.size.Times(a.Tasks.Running))
+	row.Stages, row.MemorySeconds, row.VCoreSeconds = make([]api.StageReport, len(a.stages)), 0, 0
+	for i, s := range a.stages {
+		seconds := float64(s.endedMs+int64(s.Tasks.Running)*a.sinceSubmission(now.UnixMilli())-s.startsMs) / 1000
+		row.MemorySeconds += int64(seconds * float64(s.size.MemoryMB))
+		row.VCoreSeconds += int64(seconds * float64(s.size.VCores))
+		row.Stages[i] = s.StageReport
+		row.Stages[i].MeanVCores = float64(s.cpuMs) / float64(max(s.endedMs, 1))
+	}
+	row.Used, row.Held = extras.Resources(a.engine.Used()), extras.Resources(a.engine.Held())
 	return row
 }
 
-// conclude gives an app that has nothing left to run its final state.
+// over reports whether the app has nothing left to run. One whose master runs elsewhere ends only by a kill.
+func (a *app) over() bool {
+	return a.Tasks.Running == 0 && (a.Killing || a.Tasks.Waiting == 0 && len(a.job.Stages) > 0)
+}
+
+// conclude gives an app that is over its final state.
 func (a *app) conclude(now time.Time) {
 	a.Finished = now
+	failed := slices.IndexFunc(a.stages, func(s *stage) bool { return s.State == api.StageFailed })
 	switch {
 	case a.Killing:
 		a.State, a.Killing = api.StateKilled, false
-		a.Tasks.Killed, a.Tasks.Waiting = a.Tasks.Killed+a.Tasks.Waiting, 0
-	case a.firstFailure != nil:
-		a.State, a.ExitCode, a.Diagnostics = api.StateFailed, int(a.firstFailure.ExitCode), a.describeFailure()
+		for _, s := range a.stages {
+			if s.State == api.StageBlocked || s.State == api.StageRunning {
+				s.State = api.StageKilled
+				a.count(s, api.TaskCounts{Waiting: -s.Tasks.Waiting, Killed: s.Tasks.Waiting})
+			}
+		}
+	case failed >= 0:
+		a.State, a.ExitCode, a.Diagnostics = api.StateFailed, int(a.stages[failed].firstFailure.ExitCode), a.describeFailure(a.stages[failed])
+		a.FailedTask = new(int(a.stages[failed].firstFailure.Task))
+	case a.Tasks.Failed > 0:
+		a.State, a.Diagnostics = api.StateFinished, fmt.Sprintf("%s failed, which the job tolerates", api.Count(a.Tasks.Failed, "task"))
 	default:
 		a.State = api.StateFinished
 	}
 }
 
-func (a *app) describeFailure() string {
-	first := a.firstFailure
+func (a *app) describeFailure(s *stage) string {
+	first := s.firstFailure
 	text := fmt.Sprintf("task %d", first.Task)
-	if a.Master {
+	if a.isMaster(s) {
 		text = "the application master"
 	}
 	text += fmt.Sprintf(" failed with status %d on %s", first.ExitCode, first.Node)
@@ -164,8 +230,11 @@ func (a *app) describeFailure() string {
 	if first.Message != "" {
 		text += ": " + first.Message
 	}
-	if a.Tasks.Total > 1 {
-		text = fmt.Sprintf("%d of %d tasks failed; first, %s", a.Tasks.Failed, a.Tasks.Total, text)
+	if s.Tasks.Total > 1 {
+		text = fmt.Sprintf("%d of %d tasks failed; first, %s", s.Tasks.Failed, s.Tasks.Total, text)
+	}
+	if len(a.stages) > 1 {
+		text = "in stage " + s.Name + ", " + text
 	}
 	return text
 }

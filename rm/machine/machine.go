@@ -21,6 +21,7 @@ type Config struct {
 	Options schedulers.Options
 	// NodeExpiry is how long a node may be silent before it is lost.
 	NodeExpiry time.Duration
+	Roster     Roster
 }
 
 // TickInterval is how often the machine wants to be told the time.
@@ -36,6 +37,8 @@ type Machine struct {
 	epochStored bool
 
 	now, lastChores, lastPrune time.Time
+	// preemptDue has the next Place look for victims, once it has used the free room.
+	preemptDue bool
 
 	apps map[uint32]*app
 	// appOrder is sorted by id, and nodeOrder by name.
@@ -44,6 +47,12 @@ type Machine struct {
 	nodeOrder []*node
 	links     map[Link]*node
 	tickets   tickets
+	// cooling lists the apps with a task in back-off.
+	cooling map[uint32]struct{}
+	// anySilent is false only when no node is, which spares reports a search.
+	anySilent     bool
+	idleNodesAt   time.Time
+	idleNodesText string
 	// appCounts covers the live applications and those that ended since the start.
 	appCounts map[api.AppState]int
 
@@ -113,7 +122,10 @@ func (m *Machine) Tick(now time.Time) {
 	}
 	m.lastChores = now
 	// Time in which the ResourceManager itself stood still does not count against nodes.
-	m.checkSilence(min(elapsed, 4*TickInterval))
+	m.engine.Tick(now)
+	m.checkNodes(min(elapsed, 4*TickInterval))
+	m.checkTimers()
+	m.preemptDue = true
 	if now.Sub(m.lastPrune) >= pruneInterval {
 		m.lastPrune = now
 		m.engine.RemoveIdleQueues()
@@ -124,6 +136,9 @@ func (m *Machine) Tick(now time.Time) {
 
 // SetPolicy puts a new reading of the queue file in force.
 func (m *Machine) SetPolicy(policy schedulers.Policy) { m.engine.SetPolicy(policy) }
+
+// NextTimeout is when the passing of time alone may next change what is placed, if it ever may.
+func (m *Machine) NextTimeout() (time.Time, bool) { return m.engine.NextTimeout() }
 
 // stamp is the time as it is stored.
 func (m *Machine) stamp() time.Time { return time.UnixMilli(m.now.UnixMilli()).UTC() }

@@ -33,6 +33,9 @@ type node struct {
 
 	lastBeat time.Time
 	silence  time.Duration
+	// sickness is what the node reports to be wrong, and barred says that the roster rules it out.
+	sickness string
+	barred   bool
 
 	// command is being filled for the next effects.
 	command      *nodepb.Command
@@ -45,9 +48,38 @@ func (n *node) state() api.NodeState {
 		return n.Gone
 	case n.link == nil || n.silence > offerLifetime:
 		return api.NodeSilent
+	case n.draining() && n.engine.Count() == 0:
+		return api.NodeDrained
+	case n.draining():
+		return api.NodeDraining
+	case n.sickness != "":
+		return api.NodeUnhealthy
 	default:
 		return api.NodeRunning
 	}
+}
+
+func (n *node) draining() bool { return n.Draining || n.barred }
+
+// effective is what the node says of itself, with the admins' overrides.
+func (n *node) effective() store.Registration {
+	r, o := n.Registration, n.Override
+	r.Label, r.Rack = *cmp.Or(o.Label, &r.Label), *cmp.Or(o.Rack, &r.Rack)
+	r.Capacity.MemoryMB, r.Capacity.VCores = cmp.Or(o.MemoryMB, r.Capacity.MemoryMB), cmp.Or(o.VCores, r.Capacity.VCores)
+	return r
+}
+
+// refreshNode tells the engine whether the node takes work, and whether it counts in what is shared.
+func (m *Machine) refreshNode(n *node) {
+	if n.engine != nil {
+		m.engine.Retire(n.engine, n.draining() || n.sickness != "")
+		m.engine.Offer(n.engine, n.state() == api.NodeRunning)
+	}
+}
+
+func (m *Machine) saveNode(n *node) {
+	m.effects.Batch.Nodes = append(m.effects.Batch.Nodes, n.Node)
+	m.effects.Batch.DropNodes = slices.DeleteFunc(m.effects.Batch.DropNodes, func(id string) bool { return id == n.ID })
 }
 
 func (m *Machine) addNode(row store.Node) *node {
@@ -58,14 +90,23 @@ func (m *Machine) addNode(row store.Node) *node {
 	return n
 }
 
-// enlist counts a node in the cluster, at the size in its row.
+// enlist counts a node in the cluster, as its row describes it. Named resources that the cluster does not count are left out.
 func (m *Machine) enlist(n *node) {
-	capacity := schedulers.Vector{MemoryMB: n.Capacity.MemoryMB, VCores: n.Capacity.VCores}
-	if n.engine == nil {
-		n.engine = m.engine.AddNode(schedulers.NodeSpec{ID: n.ID, Host: n.Host, Rack: n.Rack, Capacity: capacity})
-	} else {
-		m.engine.Resize(n.engine, capacity)
+	r := n.effective()
+	spec := schedulers.NodeSpec{ID: r.ID, Host: r.Host, Rack: r.Rack, Label: r.Label,
+		Capacity: schedulers.Vector{MemoryMB: r.Capacity.MemoryMB, VCores: r.Capacity.VCores}}
+	for name, amount := range r.Capacity.Named {
+		if d, counted := m.config.Options.Extras.Find(name); counted {
+			spec.Capacity.Set(d, amount)
+		}
 	}
+	if n.engine == nil {
+		n.engine = m.engine.AddNode(spec)
+	} else {
+		m.engine.UpdateNode(n.engine, spec)
+	}
+	n.barred = m.config.Roster.bars(n)
+	m.refreshNode(n)
 }
 
 func (m *Machine) commandFor(n *node, bytes int) *nodepb.Command {
@@ -83,27 +124,29 @@ func (m *Machine) notice(n *node, warning bool, format string, args ...any) {
 }
 
 // Register takes a node's first beat on a new link, which replaces any earlier one.
-func (m *Machine) Register(link Link, registration *nodepb.Registration, report *nodepb.Report) {
-	row := store.Node{
-		ID: registration.Id, Host: registration.Host, Address: registration.Address, Rack: registration.Rack,
-		Version: registration.Version, Capacity: api.Resources{MemoryMB: registration.MemoryMb, VCores: registration.Vcores},
-	}
-	n := m.nodes[row.ID]
+func (m *Machine) Register(link Link, beat *nodepb.Beat) {
+	r := beat.Registration
+	said := store.Registration{ID: r.Id, Instance: r.Instance, Host: r.Host, Address: r.Address, Rack: r.Rack, Label: r.Label,
+		Version: r.Version, Limits: r.Limits, Capacity: api.Resources{MemoryMB: r.MemoryMb, VCores: r.Vcores, Named: r.NamedResources}}
+	n := m.nodes[r.Id]
 	if n == nil {
-		n = m.addNode(store.Node{ID: row.ID})
+		n = m.addNode(store.Node{Registration: store.Registration{ID: r.Id}})
+	} else if n.link != nil && n.Instance != r.Instance {
+		m.effects.Hangups = append(m.effects.Hangups, Hangup{Link: link,
+			Cause: api.Errorf(api.CodeConflict, "another agent, at %s, has the id %s; give this one another --port or node.host", n.Address, n.ID)})
+		return
 	}
-	if !reflect.DeepEqual(n.Node, row) {
-		n.Node = row
-		m.effects.Batch.Nodes = append(m.effects.Batch.Nodes, row)
-		m.effects.Batch.DropNodes = slices.DeleteFunc(m.effects.Batch.DropNodes, func(id string) bool { return id == row.ID })
+	if !reflect.DeepEqual(n.Registration, said) || n.Gone != "" {
+		n.Registration, n.Gone, n.Left = said, "", time.Time{}
+		m.saveNode(n)
 	}
 	m.hangUp(n, errors.New("the node connected again"))
 	m.enlist(n)
 	n.link, m.links[link] = link, n
 	m.commandFor(n, 0) // even an empty command tells the node that it is registered
-	m.notice(n, false, "node registered with %s", n.Capacity)
-	m.reconcile(n, report)
-	m.Beat(link, &nodepb.Beat{Report: report})
+	m.notice(n, false, "node registered with %s", n.effective().Capacity)
+	m.reconcile(n, beat.Report)
+	m.Beat(link, beat)
 }
 
 // reconcile compares a node's full state with the books.
@@ -111,16 +154,18 @@ func (m *Machine) reconcile(n *node, report *nodepb.Report) {
 	present := map[api.ContainerID]bool{}
 	for _, id := range report.GetRunning() {
 		present[id.Value()] = true
-		if a, r := m.claim(n, id.Value()); r == nil || a.Killing {
-			m.killContainer(n, id)
+		if _, r := m.claim(n, id.Value()); r == nil {
+			m.sendKill(n, &nodepb.Kill{Id: id, Ending: nodepb.Ending_KILLED, Message: "superseded"})
+		} else if r.kill != nil {
+			m.sendKill(n, r.kill)
 		}
 	}
 	for _, exit := range report.GetExits() {
 		present[exit.Id.Value()] = true
 	}
 	for c := range n.engine.Containers() {
-		if a, r := m.runOf(c); !present[r.ContainerID(m.meta.Cluster)] {
-			m.end(a, r, &nodepb.Exit{Lost: true, Message: "the node has no record of the container"})
+		if _, r := m.runOf(c); !present[r.ContainerID(m.meta.Cluster)] {
+			m.lose(c, "the node has no record of the container")
 		}
 	}
 }
@@ -144,7 +189,14 @@ func (m *Machine) Beat(link Link, beat *nodepb.Beat) {
 		m.remove(n, api.NodeShutdown, "the node shut down")
 		return
 	}
-	m.engine.Offer(n.engine, true)
+	if beat.Sickness != nil && *beat.Sickness != n.sickness {
+		if n.sickness = *beat.Sickness; n.sickness == "" {
+			m.notice(n, false, "node is healthy again")
+		} else {
+			m.notice(n, true, "node is unhealthy, and gets no new work: %s", n.sickness)
+		}
+	}
+	m.refreshNode(n)
 }
 
 // Disconnect says that a link has ended. The node keeps its containers and gets no new ones.
@@ -171,11 +223,12 @@ func (m *Machine) hangUp(n *node, cause error) {
 	}
 	m.effects.Hangups = append(m.effects.Hangups, Hangup{Link: n.link, Cause: cause})
 	delete(m.links, n.link)
-	n.link, n.command = nil, nil
+	n.link, n.command, m.anySilent = nil, nil, true
 	m.engine.Offer(n.engine, false)
 }
 
-func (m *Machine) checkSilence(elapsed time.Duration) {
+func (m *Machine) checkNodes(elapsed time.Duration) {
+	m.anySilent = false
 	for _, n := range m.nodeOrder {
 		if n.engine == nil {
 			continue
@@ -183,8 +236,10 @@ func (m *Machine) checkSilence(elapsed time.Duration) {
 		if n.silence += elapsed; n.silence > m.config.NodeExpiry {
 			m.notice(n, true, "node lost after %s of silence; %s will run elsewhere", m.config.NodeExpiry, api.Count(n.engine.Count(), "task"))
 			m.remove(n, api.NodeLost, fmt.Sprintf("the node was silent for %s", m.config.NodeExpiry))
-		} else if n.silence > offerLifetime {
-			m.engine.Offer(n.engine, false)
+		} else {
+			m.anySilent = m.anySilent || n.state() == api.NodeSilent
+			m.refreshNode(n)
+			m.enforceDrain(n)
 		}
 	}
 }
@@ -193,12 +248,11 @@ func (m *Machine) checkSilence(elapsed time.Duration) {
 func (m *Machine) remove(n *node, state api.NodeState, cause string) {
 	m.hangUp(n, errors.New(cause))
 	for c := range n.engine.Containers() {
-		a, r := m.runOf(c)
-		m.end(a, r, &nodepb.Exit{Lost: true, Message: cause})
+		m.lose(c, cause)
 	}
 	m.engine.RemoveNode(n.engine)
 	n.engine, n.Gone, n.Left = nil, state, m.stamp()
-	m.effects.Batch.Nodes = append(m.effects.Batch.Nodes, n.Node)
+	m.saveNode(n)
 }
 
 func (m *Machine) forgetLongGoneNodes() {

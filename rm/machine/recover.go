@@ -18,8 +18,9 @@ func New(snapshot *store.Snapshot, policy schedulers.Policy, config Config, now 
 		config: config, engine: schedulers.New(policy, config.Options), meta: snapshot.Meta,
 		now: now, lastChores: now, lastPrune: now,
 		apps: map[uint32]*app{}, nodes: map[string]*node{}, links: map[Link]*node{},
-		tickets: newTickets(snapshot.Tickets), appCounts: map[api.AppState]int{},
+		tickets: newTickets(snapshot.Tickets), appCounts: map[api.AppState]int{}, cooling: map[uint32]struct{}{}, anySilent: true,
 	}
+	m.engine.Tick(now)
 	m.meta.Epoch++
 	for _, row := range snapshot.Nodes {
 		if n := m.addNode(row); row.Gone == "" {
@@ -28,7 +29,7 @@ func New(snapshot *store.Snapshot, policy schedulers.Policy, config Config, now 
 	}
 	var started, waiting []*app
 	for _, live := range snapshot.Apps {
-		a, err := m.newApp(live.App, live.Job)
+		a, err := m.newApp(live.App, live.Spec)
 		if err == nil {
 			err = live.Runs(a.apply)
 		}
@@ -43,15 +44,30 @@ func New(snapshot *store.Snapshot, policy schedulers.Policy, config Config, now 
 	}
 	slices.SortStableFunc(waiting, func(a, b *app) int { return int(b.Priority) - int(a.Priority) })
 	for _, a := range slices.Concat(started, waiting) {
-		m.admit(a, m.engine.Restore(a.engineSpec(), a.Queue, a.State == api.StateRunning))
-		for _, seq := range slices.Sorted(maps.Keys(a.running)) {
-			r := a.running[seq]
-			n := m.nodes[r.Node]
-			if n == nil || n.engine == nil {
-				return nil, fmt.Errorf("restoring %s: it runs on node %s, which the store does not list", a.ID, r.Node)
-			}
-			r.bind(n, m.engine.Adopt(a.stage.ask, n.engine))
+		if err := m.restore(a); err != nil {
+			return nil, err
 		}
 	}
 	return m, nil
+}
+
+func (m *Machine) restore(a *app) error {
+	a.engine = m.engine.Restore(a.engineSpec(), a.Queue, a.State == api.StateRunning)
+	m.list(a)
+	for _, s := range a.stages {
+		m.request(a, s)
+	}
+	for _, seq := range slices.Sorted(maps.Keys(a.running)) {
+		r := a.running[seq]
+		n := m.nodes[r.Node]
+		if n == nil || n.engine == nil {
+			return fmt.Errorf("restoring %s: it runs on node %s, which the store does not list", a.ID, r.Node)
+		}
+		r.bind(n, m.engine.Adopt(a.stages[r.Stage].ask, n.engine))
+	}
+	if a.Killing {
+		m.killRuns(a, nil, a.Diagnostics)
+	}
+	m.requestAll(a)
+	return nil
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/heddle-rm/heddle/schedulers"
 )
 
-// ErrNotLive says that an application has ended or never existed. History knows which.
-var ErrNotLive = errors.New("the application is not live")
-
 // Submission is a request to run an application.
 type Submission struct {
 	Caller auth.Caller
@@ -21,8 +18,11 @@ type Submission struct {
 	Job *api.Job
 	// Key, when set, makes a repeat of the same job, known by its Digest, return the first id.
 	Key, Digest string
+	// RerunOf and Reused are for a job that repeats another.
+	RerunOf api.AppID
+	Reused  [][]store.Span
 
-	// The rest is for an application master, which is then the job's one task.
+	// The rest is for an application master. It is then the job's one task, or, with no stages, runs outside the cluster.
 	Master bool
 	// ID comes from IssueID.
 	ID   api.AppID
@@ -55,7 +55,8 @@ func (m *Machine) Submit(s Submission) (api.AppID, error) {
 			return id, ErrNotLive
 		}
 	}
-	a, placed, err := m.prepare(id, s)
+	spec := store.Spec{App: id.Seq, Job: s.Job, Reused: s.Reused}
+	a, err := m.prepare(id, s, &spec)
 	if err != nil {
 		return api.AppID{}, err
 	}
@@ -68,42 +69,67 @@ func (m *Machine) Submit(s Submission) (api.AppID, error) {
 	if s.Key != "" {
 		m.addTicket(store.Ticket{App: id.Seq, Issued: m.stamp(), User: a.User, Key: s.Key, Digest: s.Digest})
 	}
-	m.admit(a, placed)
-	m.effects.Batch.Specs = append(m.effects.Batch.Specs, store.Spec{App: id.Seq, Job: s.Job})
+	if lifetime := a.engine.Lifetime(); lifetime > 0 {
+		a.Deadline = a.Submitted.Add(lifetime)
+	}
+	m.effects.Batch.Specs = append(m.effects.Batch.Specs, spec)
+	m.list(a)
 	m.save(a)
+	m.advance(a)
 	return id, nil
 }
 
 // prepare does all that can refuse a submission. Its last step enters the app in the engine.
-func (m *Machine) prepare(id api.AppID, s Submission) (*app, *schedulers.App, error) {
-	priority, priorityErr := api.ParsePriority(string(s.Job.Priority))
-	size, sizeErr := s.Job.Stages[0].Resources.Size()
-	if err := cmp.Or(priorityErr, sizeErr); err != nil {
-		return nil, nil, err
+func (m *Machine) prepare(id api.AppID, s Submission, spec *store.Spec) (*app, error) {
+	priority, err := api.ParsePriority(string(s.Job.Priority))
+	if err != nil {
+		return nil, err
 	}
 	a, err := m.newApp(store.App{ByAdmin: s.Caller.ByAdmin, Master: s.Master, App: api.App{
 		ID: id, Name: s.Job.Title(), Type: cmp.Or(s.Type, api.JobType), Tags: s.Tags,
-		User: s.Caller.User, Priority: priority, Submitted: m.stamp(), Size: size,
-	}}, s.Job)
-	if err == nil {
-		err = m.engine.CheckSize(a.stage.size)
-	}
+		User: s.Caller.User, Priority: priority, Submitted: m.stamp(), RerunOf: s.RerunOf,
+	}}, spec)
 	if err != nil {
-		return nil, nil, api.Within("stages[0].resources", err)
+		return nil, err
 	}
-	placed, err := m.engine.Submit(a.engineSpec(),
-		schedulers.Applicant{User: a.User, Groups: s.Caller.Groups, Queue: s.Job.Queue}, s.Caller.Admin)
-	return a, placed, err
+	request := schedulers.Submission{AppSpec: a.engineSpec(), Admin: s.Caller.Admin, NoPriority: s.Job.Priority == "",
+		Applicant: schedulers.Applicant{User: a.User, Groups: s.Caller.Groups, Name: a.Name, Queue: s.Job.Queue}}
+	for _, stage := range a.stages {
+		request.Asks = append(request.Asks, a.askSpec(stage))
+	}
+	a.engine, err = m.engine.Submit(request)
+	if refused, ok := errors.AsType[*schedulers.AskError](err); ok {
+		err = api.Within(api.StageField(refused.Index), refused.Err)
+	}
+	return a, err
 }
 
-// admit makes live an app that the engine has taken.
-func (m *Machine) admit(a *app, placed *schedulers.App) {
-	a.engine, a.Queue = placed, placed.Queue()
-	a.stage.ask = m.engine.NewAsk(placed, schedulers.AskSpec{Size: a.stage.size})
+// list makes live an app that the engine has taken.
+func (m *Machine) list(a *app) {
+	a.Queue, a.Priority = a.engine.Queue(), a.engine.Priority
 	m.apps[a.ID.Seq] = a
 	m.appOrder = slices.Insert(m.appOrder, m.appIndex(a.ID.Seq), a)
 	m.appCounts[a.State]++
+}
+
+// Ask adds containers that an application master wants. It is not stored: a master repeats its asks to a new ResourceManager.
+func (m *Machine) Ask(id api.AppID, containers *api.Stage) error {
+	a, err := m.liveApp(id)
+	if err != nil {
+		return err
+	}
+	s, err := m.newStage(len(a.stages), containers)
+	if err == nil {
+		err = m.engine.CheckAsk(a.engine, a.askSpec(s))
+	}
+	if err != nil {
+		return err
+	}
+	a.stages = append(a.stages, s)
+	a.Tasks.Add(s.Tasks)
+	a.begin(s)
 	m.advance(a)
+	return nil
 }
 
 func (m *Machine) save(a *app) {
@@ -116,55 +142,4 @@ func (m *Machine) markChanged(a *app) {
 		a.changed = true
 		m.effects.Changed = append(m.effects.Changed, a.ID.Seq)
 	}
-}
-
-// advance asks for what the app still needs, and ends it when that is nothing.
-func (m *Machine) advance(a *app) {
-	wanted := a.Tasks.Waiting
-	if a.Killing {
-		wanted = 0
-	}
-	m.engine.SetCount(a.stage.ask, wanted)
-	if wanted > 0 || a.Tasks.Running > 0 {
-		return
-	}
-	m.appCounts[a.State]--
-	a.conclude(m.stamp())
-	m.appCounts[a.State]++
-	m.save(a)
-	m.engine.Remove(a.engine)
-	delete(m.apps, a.ID.Seq)
-	i := m.appIndex(a.ID.Seq)
-	m.appOrder = slices.Delete(m.appOrder, i, i+1)
-}
-
-func (m *Machine) liveApp(id api.AppID) (*app, error) {
-	if a := m.apps[id.Seq]; a != nil && (id.Cluster == 0 || id.Cluster == m.meta.Cluster) {
-		return a, nil
-	}
-	return nil, ErrNotLive
-}
-
-// Authorize refuses a caller who is not the app's owner, an admin of its queue or a cluster admin.
-func (m *Machine) Authorize(caller auth.Caller, action string, report *api.App) error {
-	if caller.Admin || caller.User == report.User || m.engine.MayAdminister(report.Queue, caller.User, caller.Groups) {
-		return nil
-	}
-	return api.Errorf(api.CodeForbidden, "user %s may not %s %s, which belongs to %s", caller.User, action, report.ID, report.User)
-}
-
-// Kill stops an application. It ends once its containers have.
-func (m *Machine) Kill(caller auth.Caller, id api.AppID) error {
-	a, err := m.liveApp(id)
-	if err != nil {
-		return err
-	}
-	if err := m.Authorize(caller, "kill", &a.App.App); err != nil || a.Killing {
-		return err
-	}
-	a.Killing, a.Diagnostics = true, "killed by user "+caller.User
-	m.save(a)
-	m.killRuns(a)
-	m.advance(a)
-	return nil
 }

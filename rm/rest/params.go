@@ -51,7 +51,10 @@ func (p *Params) List(name string) []string {
 
 // Choice reads one of some words in any letter case, or nothing.
 func (p *Params) Choice(name string, choices ...string) string {
-	text := p.Text(name)
+	return p.oneOf(name, p.Text(name), choices)
+}
+
+func (p *Params) oneOf(name, text string, choices []string) string {
 	i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
 	if i >= 0 {
 		return choices[i]
@@ -87,16 +90,13 @@ func (p *Params) States(name string) (states []api.AppState) {
 	return states
 }
 
-func (p *Params) duration(name string, most time.Duration) time.Duration {
-	if p.Text(name) == "" {
-		return 0
-	}
-	duration, err := time.ParseDuration(p.Text(name))
-	if err != nil || duration < 0 || duration > most {
-		p.Fail(api.Invalid(name, "%q is not a time from 0s to %s", p.Text(name), most))
-	}
+func (p *Params) duration(name string) time.Duration {
+	duration, err := api.Scalar(p.Text(name)).Duration(name, 0)
+	p.Fail(err)
 	return duration
 }
+
+func (p *Params) limit() int { return int(p.Int("limit", defaultPage, 1, api.MaxPage)) }
 
 func (p *Params) task() *int {
 	if task := int(p.Int("task", -1, 0, api.MaxTasks)); task >= 0 {

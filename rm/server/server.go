@@ -21,6 +21,8 @@ import (
 	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/conf"
 	"github.com/heddle-rm/heddle/rm"
+	"github.com/heddle-rm/heddle/rm/blobs"
+	"github.com/heddle-rm/heddle/rm/logs"
 	"github.com/heddle-rm/heddle/rm/machine"
 	"github.com/heddle-rm/heddle/rm/metrics"
 	"github.com/heddle-rm/heddle/rm/rest"
@@ -42,21 +44,21 @@ type Options struct {
 type Server struct {
 	Manager    *rm.Manager
 	options    Options
+	settings   *conf.Settings
 	store      *store.Store
 	web, nodes net.Listener
 }
 
 // Open does all that can fail at the start. The caller must then call Serve.
 func Open(settings *conf.Settings, options Options) (_ *Server, err error) {
-	s := &Server{options: options}
+	s := &Server{options: options, settings: settings}
 	defer func() {
 		if err != nil {
 			_ = s.close()
 		}
 	}()
-	engineOptions := schedulers.Options{MaxContainer: schedulers.Vector{
-		MemoryMB: int64(settings.Scheduler.MaxContainerMemory), VCores: settings.Scheduler.MaxContainerVCores}}
-	queues, err := rm.OpenQueueFile(settings.Scheduler, engineOptions)
+	engineOptions := schedulers.NewOptions(settings.Scheduler)
+	queues, err := rm.OpenQueueFile(engineOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -73,9 +75,14 @@ func Open(settings *conf.Settings, options Options) (_ *Server, err error) {
 	if s.store, err = store.Open(filepath.Join(settings.DataDir, "rm"), time.Now()); err != nil {
 		return nil, err
 	}
+	files, err := blobs.Open(filepath.Join(settings.DataDir, "rm", "files"), settings.RM.UserQuota)
+	if err != nil {
+		return nil, err
+	}
 	s.Manager, err = rm.New(s.store, rm.Config{
 		Machine: machine.Config{Options: engineOptions, NodeExpiry: settings.RM.NodeExpiry},
 		Queues:  queues, NodeAddress: s.nodes.Addr().String(),
+		IncludeFile: settings.RM.IncludeFile, ExcludeFile: settings.RM.ExcludeFile, Blobs: files, FileRetention: settings.RM.Retention,
 	})
 	return s, err
 }
@@ -120,7 +127,7 @@ func (s *Server) Serve(ctx context.Context) error {
 
 func (s *Server) httpServer() *http.Server {
 	router := mux.NewRouter()
-	rest.Mount(router, s.Manager)
+	rest.Mount(router, s.Manager, logs.New(s.Manager, s.settings.SharedLogDir))
 	yarnrest.Mount(router, s.Manager)
 	router.Handle("/metrics", metrics.Handler(s.Manager)).Methods(http.MethodGet)
 	if s.options.Pages != nil {
@@ -132,7 +139,7 @@ func (s *Server) httpServer() *http.Server {
 	router.MethodNotAllowedHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, api.Errorf(api.CodeWrongMethod, "%s does not take %s", r.URL.Path, r.Method))
 	})
-	guard := auth.Guard{Refuse: refuse}
+	guard := auth.Guard{Refuse: refuse, Groups: s.settings.Groups}
 	if s.options.AdminsOnly {
 		guard.Admit = func(peer *auth.Peer) error { return peer.Caller().RequireAdmin("use this development cluster") }
 	}

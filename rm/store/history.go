@@ -44,3 +44,12 @@ func (s *Store) History(filter *api.AppFilter) (apps []api.App, err error) {
 	})
 	return apps, err
 }
+
+// Spec returns what an application runs or ran.
+func (s *Store) Spec(app uint32) (spec *Spec, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		spec, err = decode[*Spec](tx.Bucket(specsBucket).Get(appKey(app)))
+		return err
+	})
+	return spec, err
+}

@@ -17,6 +17,8 @@ import (
 const (
 	// checkpointAfter bounds the runs in the journal, and so the work of opening the store.
 	checkpointAfter = 20_000
+	// runBytes is about the size of a run, so that a large one counts as several.
+	runBytes = 200
 	// appsPerCheckpointStep bounds how long a checkpoint keeps a commit waiting.
 	appsPerCheckpointStep = 200
 )
@@ -94,9 +96,10 @@ func (j *journal) remember(entry uint64, runs []*storepb.Run) {
 	defer j.mu.Unlock()
 	for _, run := range runs {
 		j.recent[run.App] = append(j.recent[run.App], run)
+		j.count += 1 + len(run.StderrTail)/runBytes
 	}
 	j.lastEntry = entry
-	if j.count += len(runs); j.count >= checkpointAfter {
+	if j.count >= checkpointAfter {
 		j.count = 0
 		select {
 		case j.due <- struct{}{}:

@@ -25,21 +25,47 @@ type App struct {
 
 // Spec is what an application runs. It is written once.
 type Spec struct {
-	App uint32
-	Job *api.Job
+	App uint32   `json:"-"`
+	Job *api.Job `json:"job"`
+	// Reused lists, for each stage of a rerun, the tasks that had succeeded and do not run again.
+	Reused [][]Span `json:"reused,omitempty"`
 }
+
+// Span is the tasks from the first number up to, and not including, the second.
+type Span [2]uint32
 
 // Node is a worker that the cluster knows.
 type Node struct {
-	ID       string        `json:"id"`
-	Host     string        `json:"host"`
-	Address  string        `json:"address"`
-	Rack     string        `json:"rack"`
-	Version  string        `json:"version"`
-	Capacity api.Resources `json:"capacity"`
+	Registration
 	// Gone is LOST or SHUTDOWN for a node that has left, since the time Left.
 	Gone api.NodeState `json:"gone,omitempty"`
 	Left time.Time     `json:"left,omitzero"`
+	// The rest is what admins have set.
+	Draining bool `json:"draining,omitempty"`
+	// DrainBy is when its containers are ended, if it is draining or excluded then.
+	DrainBy  time.Time `json:"drain_by,omitzero"`
+	Override Override  `json:"override,omitzero"`
+}
+
+// Registration is what a node says of itself.
+type Registration struct {
+	ID       string        `json:"id"`
+	Instance string        `json:"instance"`
+	Host     string        `json:"host"`
+	Address  string        `json:"address"`
+	Rack     string        `json:"rack"`
+	Label    string        `json:"label,omitempty"`
+	Version  string        `json:"version"`
+	Limits   string        `json:"limits"`
+	Capacity api.Resources `json:"capacity"`
+}
+
+// Override replaces parts of a Registration.
+type Override struct {
+	Label    *string `json:"label,omitempty"`
+	Rack     *string `json:"rack,omitempty"`
+	MemoryMB int64   `json:"memory_mb,omitempty"`
+	VCores   int64   `json:"vcores,omitempty"`
 }
 
 // Ticket ties a later submission to an application id. With a key, it makes a
@@ -82,7 +108,7 @@ type Snapshot struct {
 // LiveApp is an application that had not ended, in the order of ids.
 type LiveApp struct {
 	App
-	Job *api.Job
+	Spec *Spec
 	// Runs calls visit with each of the app's records in order.
 	Runs func(visit func(*storepb.Run)) error
 }

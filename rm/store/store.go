@@ -13,7 +13,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
 
@@ -116,7 +115,7 @@ func writeRows(tx *bolt.Tx, batch *Batch) error {
 		errs = append(errs, put(tx.Bucket(metaBucket), metaKey, batch.Meta))
 	}
 	for _, spec := range batch.Specs {
-		errs = append(errs, put(ascending(tx, specsBucket), appKey(spec.App), spec.Job))
+		errs = append(errs, put(ascending(tx, specsBucket), appKey(spec.App), spec))
 	}
 	for _, app := range batch.Apps {
 		if key := appKey(app.ID.Seq); app.State.Ended() {
@@ -158,11 +157,11 @@ func (s *Store) Load() (*Snapshot, error) {
 		snapshot.Tickets, errs[2] = decodeAll[Ticket](tx.Bucket(ticketsBucket))
 		rows, errs[3] = decodeAll[App](tx.Bucket(liveBucket))
 		for _, row := range rows {
-			job, err := decode[*api.Job](tx.Bucket(specsBucket).Get(appKey(row.ID.Seq)))
+			spec, err := decode[*Spec](tx.Bucket(specsBucket).Get(appKey(row.ID.Seq)))
 			if err != nil {
 				return fmt.Errorf("the spec of %s: %w", row.ID, err)
 			}
-			snapshot.Apps = append(snapshot.Apps, LiveApp{App: row, Job: job, Runs: func(visit func(*storepb.Run)) error {
+			snapshot.Apps = append(snapshot.Apps, LiveApp{App: row, Spec: spec, Runs: func(visit func(*storepb.Run)) error {
 				_, err := s.Runs(row.ID.Seq, 0, visit)
 				return err
 			}})

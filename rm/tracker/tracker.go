@@ -97,6 +97,9 @@ func (s *service) Connect(stream nodepb.Tracker_ConnectServer) error {
 				return err
 			}
 		case <-ctx.Done():
+			if cause := api.AsError(context.Cause(ctx)); cause.Code == api.CodeConflict {
+				return status.Error(codes.AlreadyExists, cause.Message)
+			}
 			return status.Error(codes.Unavailable, errors.Join(context.Cause(ctx), l.flush(stream)).Error())
 		}
 	}
@@ -121,6 +124,11 @@ func check(r *nodepb.Registration) error {
 	if min(r.MemoryMb, r.Vcores) < 1 || max(r.MemoryMb, r.Vcores) > api.MaxAmount {
 		return api.Invalid("capacity", "memory in MiB and vcores must each be from 1 to %d", api.MaxAmount)
 	}
-	return errors.Join(api.CheckName("id", r.Id), api.CheckName("host", r.Host), api.CheckName("address", r.Address),
+	for name, amount := range r.NamedResources {
+		if err := api.CheckName("resources", name); err != nil || amount < 0 || amount > api.MaxAmount {
+			return api.Invalid("resources", "%q must be from 0 to %d", name, api.MaxAmount)
+		}
+	}
+	return errors.Join(api.CheckName("label", r.Label), api.CheckName("limits", r.Limits), api.CheckName("id", r.Id), api.CheckName("host", r.Host), api.CheckName("address", r.Address),
 		api.CheckName("rack", r.Rack), api.CheckName("version", r.Version))
 }

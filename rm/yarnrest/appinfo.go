@@ -118,17 +118,22 @@ func (v *view) app(a *api.App) appInfo {
 		AllocatedMB: a.Used.MemoryMB, AllocatedVCores: a.Used.VCores, RunningContainers: a.Tasks.Running,
 		MemorySeconds: a.MemorySeconds, VCoreSeconds: a.VCoreSeconds, ResourceSeconds: secondsMap{a.MemorySeconds, a.VCoreSeconds},
 		QueueUsage: percent(a.Used.MemoryMB, v.queueMemory[a.Queue]), ClusterUsage: percent(a.Used.MemoryMB, v.total.MemoryMB),
-		LogAggregation: "DISABLED",
+		LogAggregation: "DISABLED", ReservedMB: a.Held.MemoryMB, ReservedVCores: a.Held.VCores, PreemptedWorkers: a.Preempted,
 	}
 	info.Timeouts.Items = []timeout{{Type: "LIFETIME", Expiry: "UNLIMITED", Remaining: -1}}
 	if a.State != api.StateAccepted {
 		page := absolute(v.request, rest.Prefix+"/apps/"+a.ID.String())
 		info.TrackingUI, info.TrackingURL, info.MasterLogs = "ApplicationMaster", page, page+"/logs"
 	}
-	if a.Tasks.Waiting > 0 && v.withRequests {
-		request := resourceRequest{RequestID: -1, ResourceName: "*", Capability: newResource(a.Size), Containers: a.Tasks.Waiting, RelaxLocality: true}
-		request.Execution.Type = "GUARANTEED"
-		info.Requests = []resourceRequest{request}
+	for _, stage := range a.Stages {
+		if stage.State == api.StageRunning && stage.Tasks.Waiting > 0 && v.withRequests {
+			request := resourceRequest{RequestID: -1, ResourceName: "*", Capability: newResource(stage.Size), Containers: stage.Tasks.Waiting, RelaxLocality: true}
+			request.Execution.Type = "GUARANTEED"
+			info.Requests = append(info.Requests, request)
+		}
+	}
+	if !a.Deadline.IsZero() {
+		info.Timeouts.Items[0].Expiry, info.Timeouts.Items[0].Remaining = a.Deadline.Format("2006-01-02T15:04:05.000-0700"), int(max(0, a.Deadline.Sub(v.now).Seconds()))
 	}
 	if a.State.Ended() {
 		info.FinalStatus, info.TrackingUI = strings.Replace(string(a.State), string(api.StateFinished), "SUCCEEDED", 1), "History"

@@ -92,6 +92,8 @@ func (h *handlers) metrics(r *http.Request, _ *rest.Params) (metricsBody, error)
 		AppsFailed: c.Apps[api.StateFailed], AppsKilled: c.Apps[api.StateKilled],
 		AvailableMB: available.MemoryMB, AllocatedMB: c.Used.MemoryMB, PendingMB: c.Pending.MemoryMB, TotalMB: c.Total.MemoryMB,
 		AvailableVCores: available.VCores, AllocatedVCores: c.Used.VCores, PendingVCores: c.Pending.VCores, TotalVCores: c.Total.VCores,
+		ReservedMB: c.Held.MemoryMB, ReservedVCores: c.Held.VCores, ContainersReserved: c.HeldContainers,
+		UnhealthyNodes: c.Nodes[api.NodeUnhealthy], DecommissioningNodes: c.Nodes[api.NodeDraining], DecommissionedNodes: c.Nodes[api.NodeDrained],
 		ContainersAllocated: c.Containers, ContainersPending: c.PendingContainers,
 		ActiveNodes: c.Nodes[api.NodeRunning] + c.Nodes[api.NodeSilent], LostNodes: c.Nodes[api.NodeLost], ShutdownNodes: c.Nodes[api.NodeShutdown],
 	}

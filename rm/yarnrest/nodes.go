@@ -1,6 +1,7 @@
 package yarnrest
 
 import (
+	"cmp"
 	"net"
 	"net/http"
 	"slices"
@@ -58,10 +59,9 @@ func newNodeInfo(n *api.Node) nodeInfo {
 		UsedMemoryMB: n.Used.MemoryMB, AvailableMemoryMB: available.MemoryMB, UsedVCores: n.Used.VCores, AvailableVCores: available.VCores,
 		Used: newResource(n.Used), Available: newResource(available), Total: newResource(n.Capacity),
 	}
-	if n.State == api.NodeSilent {
-		// YARN has no such state: a node runs until it is lost.
-		info.State, info.HealthReport = string(api.NodeRunning), "not in touch with the ResourceManager"
-	}
+	// YARN has no silent state: a node runs until it is lost.
+	yarnStates := map[api.NodeState]string{api.NodeSilent: "RUNNING", api.NodeDraining: "DECOMMISSIONING", api.NodeDrained: "DECOMMISSIONED"}
+	info.State, info.HealthReport = cmp.Or(yarnStates[n.State], info.State), n.Why
 	return info
 }
 

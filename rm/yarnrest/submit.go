@@ -2,7 +2,6 @@ package yarnrest
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
@@ -42,8 +41,9 @@ type submission struct {
 	Priority api.Scalar `json:"priority"`
 	Type     string     `json:"application-type"`
 	Tags     struct {
-		Items oneOrMany[string] `json:"tag"`
+		Items api.List[string] `json:"tag"`
 	} `json:"application-tags"`
+	Label     string     `json:"am-container-node-label-expression"`
 	Attempts  api.Scalar `json:"max-app-attempts"`
 	Unmanaged api.Scalar `json:"unmanaged-AM"`
 	Resource  struct {
@@ -52,13 +52,13 @@ type submission struct {
 	} `json:"resource"`
 	Container struct {
 		Commands struct {
-			Items oneOrMany[string] `json:"command"`
+			Items api.List[string] `json:"command"`
 		} `json:"commands"`
 		Environment struct {
-			Items oneOrMany[variable] `json:"entry"`
+			Items api.List[variable] `json:"entry"`
 		} `json:"environment"`
 		LocalResources struct {
-			Items oneOrMany[struct{}] `json:"entry"`
+			Items api.List[struct{}] `json:"entry"`
 		} `json:"local-resources"`
 	} `json:"am-container-spec"`
 }
@@ -66,16 +66,6 @@ type submission struct {
 type variable struct {
 	Key   string     `json:"key"`
 	Value api.Scalar `json:"value"`
-}
-
-// oneOrMany is a list that may be written as its only item.
-type oneOrMany[T any] []T
-
-func (list *oneOrMany[T]) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' && string(data) != "null" {
-		data = slices.Concat([]byte("["), data, []byte("]"))
-	}
-	return json.Unmarshal(data, (*[]T)(list))
 }
 
 func (h *handlers) submit(w http.ResponseWriter, r *http.Request) {
@@ -112,10 +102,7 @@ func (s *submission) translate(caller auth.Caller) (machine.Submission, error) {
 		return machine.Submission{}, api.Invalid("application-id", "%q is not an id from new-application", s.ID)
 	}
 	stage, err := s.stage()
-	job := &api.Job{Name: cmp.Or(s.Name, "N/A"), Queue: s.Queue, Priority: s.Priority, Stages: []api.Stage{stage}}
-	if job.Queue == "default" {
-		job.Queue = "" // YARN's clients send this when their user names none
-	}
+	job := &api.Job{Name: cmp.Or(s.Name, "N/A"), Queue: api.QueueFromYARN(s.Queue), Priority: s.Priority, Stages: []api.Stage{stage}}
 	var tags []string
 	for _, tag := range s.Tags.Items {
 		err = cmp.Or(err, api.CheckName("application-tags", tag))
@@ -137,10 +124,10 @@ func (s *submission) stage() (api.Stage, error) {
 		Command:   api.Command{strings.TrimSpace(strings.Join(s.Container.Commands.Items, " "))},
 		Retries:   int(min(cmp.Or(attempts, defaultAttempts)-1, api.MaxRetries)),
 		Resources: api.Request{Memory: api.Scalar(strconv.FormatInt(memory, 10) + "MiB"), VCores: &vcores},
-		Env:       map[string]string{},
+		Env:       map[string]api.Scalar{}, Backoff: "0s", Label: s.Label,
 	}
 	for _, entry := range s.Container.Environment.Items {
-		stage.Env[entry.Key] = string(entry.Value)
+		stage.Env[entry.Key] = entry.Value
 	}
 	switch {
 	case s.Unmanaged == "true":

@@ -80,8 +80,8 @@ func (p *policy) apply(r *rule, applicant schedulers.Applicant) string {
 
 // terminal reports whether the rule never passes an application on.
 func (r *rule) terminal() bool {
-	always := []string{ruleUser, rulePrimaryGroup, ruleDefault}
-	return r.name == ruleReject || r.parent == nil && r.create && slices.Contains(always, r.name)
+	always := []string{ruleUser, ruleNestedUser, rulePrimaryGroup, ruleDefault}
+	return r.name == ruleReject || r.create && slices.Contains(always, r.name) && (r.parent == nil || r.parent.terminal() && r.parent.name != ruleReject)
 }
 
 func (l *loader) readRules(list *markup.Element) {
@@ -124,4 +124,35 @@ func (l *loader) readRule(e *markup.Element) *rule {
 		l.notes.Errorf(e.Line, "the %s rule needs a rule inside it, to choose the parent queue", ruleNestedUser)
 	}
 	return r
+}
+
+// defaultRules apply when the file has none.
+func defaultRules(options schedulers.Options) []*rule {
+	create := !options.Fair.NoUndeclaredQueues
+	rules := []*rule{{name: ruleSpecified, create: create}}
+	if !options.Fair.NoUserQueues {
+		rules = append(rules, &rule{name: ruleUser, create: create})
+	}
+	if !rules[len(rules)-1].terminal() {
+		rules = append(rules, &rule{name: ruleDefault, create: true, queue: schedulers.DefaultPath})
+	}
+	return rules
+}
+
+func describeRules(rules []*rule) string {
+	var parts []string
+	for _, r := range rules {
+		text := r.name
+		if r.name == ruleDefault {
+			text += " " + r.queue
+		}
+		if !r.create {
+			text += " if declared"
+		}
+		if r.parent != nil {
+			text += " under " + describeRules([]*rule{r.parent})
+		}
+		parts = append(parts, text)
+	}
+	return "(" + strings.Join(parts, ", ") + ")"
 }

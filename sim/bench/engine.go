@@ -108,8 +108,8 @@ func newCluster(class string, size Size) (*cluster, error) {
 		c.nodes = append(c.nodes, c.engine.AddNode(schedulers.NodeSpec{
 			ID: host + ":8042", Host: host, Rack: fmt.Sprintf("/rack%d", i/nodesPerRack), Capacity: nodeCapacity}))
 		user := fmt.Sprintf("user%d", i%users)
-		app, err := c.engine.Submit(schedulers.AppSpec{Seq: uint32(i + 1), User: user},
-			schedulers.Applicant{User: user, Queue: leaves[i%len(leaves)]}, false)
+		app, err := c.engine.Submit(schedulers.Submission{AppSpec: schedulers.AppSpec{Seq: uint32(i + 1), User: user},
+			Applicant: schedulers.Applicant{User: user, Queue: leaves[i%len(leaves)]}})
 		if err != nil {
 			return nil, err
 		}

@@ -64,6 +64,7 @@ func (t tree) capacityFile() string {
 		}
 		set(path+".queues", strings.Join(names, ","))
 	}
+	set("maximum-applications", "1000000")
 	declare(schedulers.RootPath, t[0])
 	t.walk(schedulers.RootPath, declare, func() {})
 	return "<configuration>" + file.String() + "</configuration>"

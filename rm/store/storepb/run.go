@@ -12,12 +12,13 @@ func (x *Run) ContainerID(cluster int64) api.ContainerID {
 	return api.ContainerID{App: api.AppID{Cluster: cluster, Seq: x.App}, Epoch: x.Epoch, Attempt: x.Attempt, Seq: x.Container}
 }
 
-// Report converts the record for callers.
-func (x *Run) Report(cluster int64) api.Run {
+// Report converts the record for callers, leaving out what is private.
+func (x *Run) Report(app *api.App) api.Run {
 	report := api.Run{
-		Task: int(x.Task), Try: int(x.Try), Container: x.ContainerID(cluster).String(), Node: x.Node,
+		Stage: app.Stages[x.Stage].Name, Task: int(x.Task), Try: int(x.Try), Container: x.ContainerID(app.ID.Cluster).String(), Node: x.Node,
 		State: api.RunState(x.State.String()), Started: time.UnixMilli(x.StartedUnixMs).UTC(),
 		ExitCode: int(x.ExitCode), Message: x.Message,
+		PeakMemoryBytes: x.PeakMemoryBytes, CPUSeconds: float64(x.CpuMs) / 1000, Kept: x.Kept,
 	}
 	if x.State != Run_RUNNING {
 		report.Finished = time.UnixMilli(x.FinishedUnixMs).UTC()

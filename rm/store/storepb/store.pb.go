@@ -31,6 +31,7 @@ const (
 	Run_FAILED    Run_State = 2
 	Run_KILLED    Run_State = 3
 	Run_LOST      Run_State = 4
+	Run_PREEMPTED Run_State = 5
 )
 
 // Enum value maps for Run_State.
@@ -41,6 +42,7 @@ var (
 		2: "FAILED",
 		3: "KILLED",
 		4: "LOST",
+		5: "PREEMPTED",
 	}
 	Run_State_value = map[string]int32{
 		"RUNNING":   0,
@@ -48,6 +50,7 @@ var (
 		"FAILED":    2,
 		"KILLED":    3,
 		"LOST":      4,
+		"PREEMPTED": 5,
 	}
 )
 
@@ -131,24 +134,31 @@ type Run struct {
 	// Counts the app's records from 0.
 	Index uint64    `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
 	State Run_State `protobuf:"varint,3,opt,name=state,proto3,enum=heddle.store.Run_State" json:"state,omitempty"`
+	Stage uint32    `protobuf:"varint,17,opt,name=stage,proto3" json:"stage,omitempty"`
 	Task  uint32    `protobuf:"varint,4,opt,name=task,proto3" json:"task,omitempty"`
 	// Counts the task's runs from 1.
 	Try uint32 `protobuf:"varint,5,opt,name=try,proto3" json:"try,omitempty"`
 	// How many of the task's earlier runs failed.
 	Failures uint32 `protobuf:"varint,6,opt,name=failures,proto3" json:"failures,omitempty"`
 	// With app, these make the container's id.
-	Epoch          uint32 `protobuf:"varint,7,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Attempt        uint32 `protobuf:"varint,8,opt,name=attempt,proto3" json:"attempt,omitempty"`
-	Container      uint32 `protobuf:"varint,9,opt,name=container,proto3" json:"container,omitempty"`
-	Node           string `protobuf:"bytes,10,opt,name=node,proto3" json:"node,omitempty"`
-	StartedUnixMs  int64  `protobuf:"varint,11,opt,name=started_unix_ms,json=startedUnixMs,proto3" json:"started_unix_ms,omitempty"`
-	FinishedUnixMs int64  `protobuf:"varint,12,opt,name=finished_unix_ms,json=finishedUnixMs,proto3" json:"finished_unix_ms,omitempty"`
-	ExitCode       int32  `protobuf:"zigzag32,13,opt,name=exit_code,json=exitCode,proto3" json:"exit_code,omitempty"`
-	Message        string `protobuf:"bytes,14,opt,name=message,proto3" json:"message,omitempty"`
-	StdoutBytes    int64  `protobuf:"varint,15,opt,name=stdout_bytes,json=stdoutBytes,proto3" json:"stdout_bytes,omitempty"`
-	StderrBytes    int64  `protobuf:"varint,16,opt,name=stderr_bytes,json=stderrBytes,proto3" json:"stderr_bytes,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	Epoch           uint32 `protobuf:"varint,7,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Attempt         uint32 `protobuf:"varint,8,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Container       uint32 `protobuf:"varint,9,opt,name=container,proto3" json:"container,omitempty"`
+	Node            string `protobuf:"bytes,10,opt,name=node,proto3" json:"node,omitempty"`
+	StartedUnixMs   int64  `protobuf:"varint,11,opt,name=started_unix_ms,json=startedUnixMs,proto3" json:"started_unix_ms,omitempty"`
+	FinishedUnixMs  int64  `protobuf:"varint,12,opt,name=finished_unix_ms,json=finishedUnixMs,proto3" json:"finished_unix_ms,omitempty"`
+	ExitCode        int32  `protobuf:"zigzag32,13,opt,name=exit_code,json=exitCode,proto3" json:"exit_code,omitempty"`
+	Message         string `protobuf:"bytes,14,opt,name=message,proto3" json:"message,omitempty"`
+	StdoutBytes     int64  `protobuf:"varint,15,opt,name=stdout_bytes,json=stdoutBytes,proto3" json:"stdout_bytes,omitempty"`
+	StderrBytes     int64  `protobuf:"varint,16,opt,name=stderr_bytes,json=stderrBytes,proto3" json:"stderr_bytes,omitempty"`
+	PeakMemoryBytes int64  `protobuf:"varint,18,opt,name=peak_memory_bytes,json=peakMemoryBytes,proto3" json:"peak_memory_bytes,omitempty"`
+	CpuMs           int64  `protobuf:"varint,19,opt,name=cpu_ms,json=cpuMs,proto3" json:"cpu_ms,omitempty"`
+	StderrTail      []byte `protobuf:"bytes,20,opt,name=stderr_tail,json=stderrTail,proto3" json:"stderr_tail,omitempty"`
+	Outputs         string `protobuf:"bytes,21,opt,name=outputs,proto3" json:"outputs,omitempty"`
+	Kept            string `protobuf:"bytes,22,opt,name=kept,proto3" json:"kept,omitempty"`
+	Item            string `protobuf:"bytes,23,opt,name=item,proto3" json:"item,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -200,6 +210,13 @@ func (x *Run) GetState() Run_State {
 		return x.State
 	}
 	return Run_RUNNING
+}
+
+func (x *Run) GetStage() uint32 {
+	if x != nil {
+		return x.Stage
+	}
+	return 0
 }
 
 func (x *Run) GetTask() uint32 {
@@ -293,17 +310,60 @@ func (x *Run) GetStderrBytes() int64 {
 	return 0
 }
 
+func (x *Run) GetPeakMemoryBytes() int64 {
+	if x != nil {
+		return x.PeakMemoryBytes
+	}
+	return 0
+}
+
+func (x *Run) GetCpuMs() int64 {
+	if x != nil {
+		return x.CpuMs
+	}
+	return 0
+}
+
+func (x *Run) GetStderrTail() []byte {
+	if x != nil {
+		return x.StderrTail
+	}
+	return nil
+}
+
+func (x *Run) GetOutputs() string {
+	if x != nil {
+		return x.Outputs
+	}
+	return ""
+}
+
+func (x *Run) GetKept() string {
+	if x != nil {
+		return x.Kept
+	}
+	return ""
+}
+
+func (x *Run) GetItem() string {
+	if x != nil {
+		return x.Item
+	}
+	return ""
+}
+
 var File_rm_store_storepb_store_proto protoreflect.FileDescriptor
 
 const file_rm_store_storepb_store_proto_rawDesc = "" +
 	"\n" +
 	"\x1crm/store/storepb/store.proto\x12\fheddle.store\"-\n" +
 	"\x04Runs\x12%\n" +
-	"\x04runs\x18\x01 \x03(\v2\x11.heddle.store.RunR\x04runs\"\x96\x04\n" +
+	"\x04runs\x18\x01 \x03(\v2\x11.heddle.store.RunR\x04runs\"\xe1\x05\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\rR\x03app\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12-\n" +
-	"\x05state\x18\x03 \x01(\x0e2\x17.heddle.store.Run.StateR\x05state\x12\x12\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x17.heddle.store.Run.StateR\x05state\x12\x14\n" +
+	"\x05stage\x18\x11 \x01(\rR\x05stage\x12\x12\n" +
 	"\x04task\x18\x04 \x01(\rR\x04task\x12\x10\n" +
 	"\x03try\x18\x05 \x01(\rR\x03try\x12\x1a\n" +
 	"\bfailures\x18\x06 \x01(\rR\bfailures\x12\x14\n" +
@@ -317,7 +377,14 @@ const file_rm_store_storepb_store_proto_rawDesc = "" +
 	"\texit_code\x18\r \x01(\x11R\bexitCode\x12\x18\n" +
 	"\amessage\x18\x0e \x01(\tR\amessage\x12!\n" +
 	"\fstdout_bytes\x18\x0f \x01(\x03R\vstdoutBytes\x12!\n" +
-	"\fstderr_bytes\x18\x10 \x01(\x03R\vstderrBytes\"E\n" +
+	"\fstderr_bytes\x18\x10 \x01(\x03R\vstderrBytes\x12*\n" +
+	"\x11peak_memory_bytes\x18\x12 \x01(\x03R\x0fpeakMemoryBytes\x12\x15\n" +
+	"\x06cpu_ms\x18\x13 \x01(\x03R\x05cpuMs\x12\x1f\n" +
+	"\vstderr_tail\x18\x14 \x01(\fR\n" +
+	"stderrTail\x12\x18\n" +
+	"\aoutputs\x18\x15 \x01(\tR\aoutputs\x12\x12\n" +
+	"\x04kept\x18\x16 \x01(\tR\x04kept\x12\x12\n" +
+	"\x04item\x18\x17 \x01(\tR\x04item\"T\n" +
 	"\x05State\x12\v\n" +
 	"\aRUNNING\x10\x00\x12\r\n" +
 	"\tSUCCEEDED\x10\x01\x12\n" +
@@ -325,7 +392,8 @@ const file_rm_store_storepb_store_proto_rawDesc = "" +
 	"\x06FAILED\x10\x02\x12\n" +
 	"\n" +
 	"\x06KILLED\x10\x03\x12\b\n" +
-	"\x04LOST\x10\x04B.Z,github.com/heddle-rm/heddle/rm/store/storepbb\x06proto3"
+	"\x04LOST\x10\x04\x12\r\n" +
+	"\tPREEMPTED\x10\x05B.Z,github.com/heddle-rm/heddle/rm/store/storepbb\x06proto3"
 
 var (
 	file_rm_store_storepb_store_proto_rawDescOnce sync.Once

@@ -1,0 +1,56 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/heddle-rm/heddle/api"
+)
+
+// Logs passes an application's output to visit, until the end or until visit fails.
+func (c *Client) Logs(ctx context.Context, id api.AppID, filter api.LogFilter, visit func(api.LogChunk) error) error {
+	lines, err := c.send(ctx, request{path: appPath(id, "/logs"), query: url.Values{
+		"follow": {strconv.FormatBool(filter.Follow)}, "stream": {string(filter.Stream)}, "stage": {filter.Stage}, "task": {unlessNil(filter.Task)}}})
+	if err != nil {
+		return err
+	}
+	defer lines.Close()
+	for decoder := json.NewDecoder(lines); ; {
+		var chunk api.LogChunk
+		if err := decoder.Decode(&chunk); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(chunk); err != nil {
+			return err
+		}
+	}
+}
+
+// Upload stores a file for a job, and returns its hash.
+func (c *Client) Upload(ctx context.Context, content io.Reader) (string, error) {
+	uploaded, err := decode[api.Uploaded](ctx, c, request{method: http.MethodPost, path: "/files", content: content})
+	return uploaded.Hash, err
+}
+
+// UploadOutputs is Upload for an agent, with a task's outputs.
+func (c *Client) UploadOutputs(ctx context.Context, content io.Reader) (string, error) {
+	uploaded, err := decode[api.Uploaded](ctx, c, request{method: http.MethodPost, path: "/files", content: content, query: url.Values{"outputs": {"true"}}})
+	return uploaded.Hash, err
+}
+
+// Download opens an upload.
+func (c *Client) Download(ctx context.Context, hash string) (io.ReadCloser, error) {
+	return c.send(ctx, request{path: "/files/" + hash})
+}
+
+// Outputs opens a tar stream of an application's outputs.
+func (c *Client) Outputs(ctx context.Context, id api.AppID, filter api.OutputFilter) (io.ReadCloser, error) {
+	return c.send(ctx, request{path: appPath(id, "/outputs"), query: url.Values{"stage": filter.Stages, "succeeded": {strconv.FormatBool(filter.OnlySucceeded)}}})
+}

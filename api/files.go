@@ -1,0 +1,168 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Limits on a job's files.
+const (
+	MaxUploadBytes = 64 << 20
+	maxFiles       = 1000
+)
+
+// File is something that a task finds in its work directory. It may be written as just its source.
+type File struct {
+	// Source is a file://, http:// or https:// URL. The CLI turns a local path into an Upload.
+	Source string `json:"source,omitempty"`
+	// Upload is the hash that POST /files returned.
+	Upload string `json:"upload,omitempty"`
+	// Name is its path in the work directory. A URL's default is its last part, or what follows a #.
+	Name string `json:"name,omitempty"`
+	// Unpack is true when absent: an archive becomes a directory of its name without the suffix.
+	Unpack     *bool `json:"unpack,omitempty"`
+	Executable bool  `json:"executable,omitempty"`
+}
+
+// Uploaded answers an upload.
+type Uploaded struct {
+	Hash string `json:"hash"`
+}
+
+type fileFields File
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (f *File) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &f.Source)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode((*fileFields)(f))
+}
+
+// UnmarshalYAML implements yaml's older Unmarshaler.
+func (f *File) UnmarshalYAML(decode func(any) error) error {
+	if decode(&f.Source) == nil {
+		return nil
+	}
+	return decode((*fileFields)(f))
+}
+
+// IsURL reports whether a source is a URL, and not a path on the submitter's machine.
+func IsURL(source string) bool { return strings.Contains(source, "://") }
+
+var archiveSuffixes = [][2]string{{".tar.gz", "tar.gz"}, {".tgz", "tar.gz"}, {".tar", "tar"}, {".zip", "zip"}}
+
+// Target is the file's path in the work directory, and its kind of archive if it is to be unpacked there.
+func (f *File) Target() (name, archive string) {
+	original, alias := f.Name, ""
+	if source, err := url.Parse(f.Source); err == nil && f.Source != "" {
+		original, alias = path.Base(source.Path), cmp.Or(f.Name, source.Fragment)
+	}
+	for _, named := range []string{alias, original} {
+		for _, row := range archiveSuffixes {
+			if strings.HasSuffix(strings.ToLower(named), row[0]) && (f.Unpack == nil || *f.Unpack) {
+				if named == original && alias != "" {
+					return path.Clean(alias), row[1]
+				}
+				return path.Clean(named[:len(named)-len(row[0])]), row[1]
+			}
+		}
+	}
+	return path.Clean(cmp.Or(alias, original)), ""
+}
+
+var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// IsHash reports whether text is spelt like the hash of an upload.
+func IsHash(text string) bool { return hashPattern.MatchString(text) }
+
+func checkFiles(files []File) error {
+	if len(files) > maxFiles {
+		return Invalid("files", "lists %d; the limit is %d, so put them in a folder", len(files), maxFiles)
+	}
+	names := map[string]bool{}
+	for i, f := range files {
+		field := fmt.Sprintf("files[%d]", i)
+		name, archive := f.Target()
+		source, err := url.Parse(f.Source)
+		switch {
+		case (f.Source == "") == (f.Upload == "") || f.Upload != "" && !IsHash(f.Upload):
+			return Invalid(field, "needs either a source, or the hash of an upload")
+		case f.Source != "" && (err != nil || !slices.Contains([]string{"file", "http", "https"}, source.Scheme)):
+			return Invalid(field, "%q is not a file://, http:// or https:// URL; only the CLI uploads local paths", f.Source)
+		case source.Scheme == "file" && source.Host != "" && source.Host != "localhost":
+			return Invalid(field, "%q names a host; a path on the nodes has three slashes, as in file:///data", f.Source)
+		case !fs.ValidPath(name) || name == "." && (archive == "" || f.Upload == ""):
+			return Invalid(field, "needs a name inside the work directory, and has %q", name)
+		case names[name]:
+			return Invalid(field, "is the second to be named %q; give one of them another name", name)
+		}
+		if err := CheckName(field, name); err != nil {
+			return err
+		}
+		names[name] = true
+	}
+	return nil
+}
+
+func checkOutputs(patterns []string) error {
+	if len(patterns) > maxFiles {
+		return Invalid("outputs", "lists %d; the limit is %d, so use patterns", len(patterns), maxFiles)
+	}
+	for i, pattern := range patterns {
+		if pattern == "" || !fs.ValidPath(path.Clean(pattern)) || !doublestar.ValidatePattern(pattern) {
+			return Invalid(fmt.Sprintf("outputs[%d]", i), "%q is not a pattern of paths inside the work directory", pattern)
+		}
+	}
+	return nil
+}
+
+// ItemMark stands for a task's item in the arguments of a stage that has Each.
+const ItemMark = "{}"
+
+var shells = []string{"sh", "bash", "dash", "zsh", "ksh"}
+
+// ScriptIndex is the index of the argument that a shell would read as its script, or -1.
+func (c Command) ScriptIndex() int {
+	for i := 2; i < len(c); i++ {
+		isFlag := strings.HasPrefix(c[i-1], "-") && !strings.HasPrefix(c[i-1], "--") && strings.Contains(c[i-1], "c")
+		if isFlag && slices.ContainsFunc(c[:i-1], func(word string) bool { return slices.Contains(shells, path.Base(word)) }) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (s *Stage) checkEach() error {
+	if s.Each == nil {
+		return nil
+	}
+	if !IsHash(s.Each.Upload) || s.Tasks == nil {
+		return Invalid("each", "needs the hash of an upload, and tasks set to its number of lines; the CLI does both for a local file")
+	}
+	if i := s.Command.ScriptIndex(); i >= 0 && strings.Contains(s.Command[i], ItemMark) {
+		return Invalid("command", `has {} inside a shell script, where a line would run as code; write "$HEDDLE_TASK_ITEM" there`)
+	}
+	return nil
+}
+
+// Via marks the requests that Heddle makes on another's behalf. Every Heddle listener refuses them.
+const Via = "1.1 heddle"
+
+// OutputFilter selects outputs. A zero field selects all.
+type OutputFilter struct {
+	Stages        []string
+	OnlySucceeded bool
+}

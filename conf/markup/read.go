@@ -1,0 +1,80 @@
+package markup
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+)
+
+// ReadFile reads a file of at most MaxFileBytes.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadAll(path, file)
+}
+
+// ReadAll is ReadFile for a stream.
+func ReadAll(name string, source io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(source, MaxFileBytes+1))
+	if len(content) > MaxFileBytes {
+		return nil, fmt.Errorf("%s: the file is over the limit of %d MiB", name, MaxFileBytes>>20)
+	}
+	return content, err
+}
+
+// ReadBeside reads the text of a file that another one names, by a path that may be relative to it.
+func ReadBeside(naming, path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(naming), path)
+	}
+	content, err := ReadFile(path)
+	if err == nil {
+		content, err = io.ReadAll(api.Text(bytes.NewReader(content)))
+	}
+	return string(content), err
+}
+
+// ReadSource is ReadFile for a path, or a file://, http:// or https:// URL.
+func ReadSource(source string) ([]byte, error) {
+	const patience = 10 * time.Second
+	if !api.IsURL(source) {
+		return ReadFile(source)
+	}
+	request, err := http.NewRequest(http.MethodGet, source, nil)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	} else if request.URL.Scheme == "file" {
+		return ReadFile(request.URL.Path)
+	}
+	request.Header.Set("Via", api.Via)
+	response, err := (&http.Client{Timeout: patience}).Do(request)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", Locator(source), errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: the server answered %s", Locator(source), response.Status)
+	}
+	return ReadAll(Locator(source), response.Body)
+}
+
+// Locator is a source without the parts of a URL that may be secret.
+func Locator(source string) string {
+	address, err := url.Parse(source)
+	if err != nil || !api.IsURL(source) {
+		return source
+	}
+	address.User, address.RawQuery = nil, ""
+	return address.String()
+}

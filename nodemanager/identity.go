@@ -1,0 +1,76 @@
+package nodemanager
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"net"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/shirou/gopsutil/v4/mem"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/nodemanager/isolation"
+)
+
+// identify returns the id that the node's directory got at its first start. It never changes,
+// since the ResourceManager knows the containers and logs in that directory by it.
+func (a *Agent) identify(host string) (id, instance string, err error) {
+	path := a.layout.Private("identity")
+	text, err := os.ReadFile(path)
+	if id, instance, _ = strings.Cut(string(text), "\n"); instance != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return id, instance, err
+	}
+	id, instance = net.JoinHostPort(host, a.port()), strings.ToLower(rand.Text()[:10])
+	return id, instance, os.WriteFile(path, []byte(id+"\n"+instance), 0o600)
+}
+
+// describeHost finds what the node has to offer.
+func (a *Agent) describeHost() (err error) {
+	s := &a.settings
+	r := &nodepb.Registration{Host: s.Host, Address: a.listener.Addr().String(), Rack: s.Rack, Label: s.Label, Version: api.Version(),
+		MemoryMb: int64(s.Memory), Vcores: cmp.Or(s.VCores, int64(runtime.NumCPU())), NamedResources: map[string]int64{}}
+	if r.Host == "" {
+		if r.Host, err = os.Hostname(); err != nil {
+			return fmt.Errorf("%w; set node.host", err)
+		}
+	}
+	if r.MemoryMb == 0 {
+		memory, err := mem.VirtualMemory()
+		if err != nil {
+			return fmt.Errorf("finding the host's memory: %w; give --memory", err)
+		}
+		r.MemoryMb = int64(memory.Total >> 20)
+	}
+	if r.Id, r.Instance, err = a.identify(r.Host); err != nil {
+		return err
+	}
+	if a.gpus, err = findGPUs(context.Background(), s.GPUs, s.Resources); err != nil {
+		slog.Warn("the node offers no GPUs", "cause", err)
+	}
+	if maps.Copy(r.NamedResources, s.Resources); len(a.gpus) > 0 {
+		r.NamedResources[api.GPUs] = int64(len(a.gpus))
+	}
+	a.registration = r
+	return a.chooseLimits()
+}
+
+func (a *Agent) chooseLimits() (err error) {
+	if a.limits = (isolation.Method{Name: isolation.Watch}); a.settings.Limits != isolation.Watch {
+		a.limits, err = isolation.Detect("heddle-" + a.registration.Instance)
+	}
+	if a.registration.Limits = a.limits.Name; err != nil && a.settings.Limits == "cgroups" {
+		return fmt.Errorf("node.limits is cgroups, and they cannot be used: %w", err)
+	} else if err != nil {
+		slog.Info("watching containers' memory, since cgroups cannot be used", "cause", err)
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package machine
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/schedulers"
+)
+
+// placementsPerRound bounds how long placing keeps other events waiting.
+const placementsPerRound = 5000
+
+// Place starts waiting tasks wherever there is room. It reports whether it may have work left.
+func (m *Machine) Place() (more bool) {
+	placed := m.engine.Schedule(placementsPerRound)
+	if len(placed) > 0 && !m.epochStored {
+		m.epochStored = true
+		m.saveMeta()
+	}
+	runs := make([]*run, len(placed))
+	gangs := map[*schedulers.Ask][]string{}
+	for i, c := range placed {
+		if runs[i] = m.assign(c); c.Ask.Gang {
+			gangs[c.Ask] = append(gangs[c.Ask], runs[i].node.Host)
+		}
+	}
+	for _, r := range runs {
+		m.launch(r, gangs[r.container.Ask])
+	}
+	for _, r := range runs {
+		// A master's asks apply once it runs, and a repeat that has been placed shuns no node any more.
+		if a := m.apps[r.App]; len(a.stages) > 1 && a.isMaster(a.stages[r.Stage]) {
+			m.requestAll(a)
+			more = true
+		} else if r.Try > 1 {
+			m.request(a, a.stages[r.Stage])
+			more = true
+		}
+	}
+	if more = more || len(placed) >= placementsPerRound; m.preemptDue && len(placed) < placementsPerRound {
+		m.preemptDue = false
+		m.preempt()
+	}
+	return more
+}
+
+// assign gives a container to a waiting task.
+func (m *Machine) assign(c *schedulers.Container) *run {
+	a, n := m.apps[c.Ask.App.Seq], m.nodes[c.Node.ID]
+	s := a.stages[c.Ask.Tag]
+	record := s.nextRun(n.ID)
+	record.Epoch, record.Attempt, record.Container = m.meta.Epoch, 1, a.lastContainer+1
+	if a.isMaster(s) {
+		record.Attempt = record.Try
+	}
+	record.Node, record.StartedUnixMs = n.ID, m.now.UnixMilli()
+	m.record(a, record)
+	r := a.running[record.Container]
+	r.bind(n, c)
+	return r
+}
+
+func (m *Machine) launch(r *run, gangHosts []string) {
+	a := m.apps[r.App]
+	s := a.stages[r.Stage]
+	env := make([]string, 0, len(s.spec.Env)+6)
+	for _, name := range slices.Sorted(maps.Keys(s.spec.Env)) {
+		env = append(env, name+"="+string(s.spec.Env[name]))
+	}
+	env = append(env, "HEDDLE_APP_ID="+a.ID.String(), "HEDDLE_STAGE="+s.Name,
+		"HEDDLE_TASK_INDEX="+strconv.Itoa(int(r.Task)),
+		"HEDDLE_TASK_COUNT="+strconv.Itoa(s.Tasks.Total),
+		"HEDDLE_TASK_TRY="+strconv.Itoa(int(r.Try)))
+	if gangHosts != nil {
+		env = append(env, "HEDDLE_GANG_HOSTS="+strings.Join(gangHosts, ","))
+	}
+	launch := &nodepb.Launch{
+		Id: m.wireID(r.Run), User: a.User, ByAdmin: a.ByAdmin, Task: r.Task,
+		Argv: s.spec.Command, Env: env, Workdir: s.spec.Workdir, Master: a.isMaster(s), Outputs: s.spec.Outputs,
+		MemoryMb: s.size.MemoryMB, Vcores: s.size.VCores, Gpus: s.Size.Named[api.GPUs], TimeLimitMs: s.timeLimit.Milliseconds(),
+	}
+	if s.spec.Each != nil {
+		launch.Each = s.spec.Each.Upload
+	}
+	if s.spec.Workdir == "" {
+		launch.Files, launch.Inputs = wireFiles(slices.Concat(a.job.Files, s.spec.Files)), a.parentsWithOutputs(s)
+	}
+	command := m.commandFor(r.node, proto.Size(launch))
+	command.Launch = append(command.Launch, launch)
+}
+
+func wireFiles(files []api.File) (wire []*nodepb.File) {
+	for _, f := range files {
+		name, archive := f.Target()
+		wire = append(wire, &nodepb.File{Name: name, Upload: f.Upload, Url: f.Source, Archive: archive, Executable: f.Executable})
+	}
+	return wire
+}
+
+func (a *app) parentsWithOutputs(s *stage) (names []string) {
+	if len(s.After) == 0 {
+		return nil
+	}
+	for _, parent := range a.stages {
+		if len(parent.spec.Outputs) > 0 && slices.Contains(s.After, parent.Name) {
+			names = append(names, parent.Name)
+		}
+	}
+	return names
+}

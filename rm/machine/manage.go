@@ -1,0 +1,69 @@
+package machine
+
+import (
+	"errors"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/schedulers"
+)
+
+// ErrNotLive says that an application has ended or never existed. History knows which.
+var ErrNotLive = errors.New("the application is not live")
+
+func (m *Machine) liveApp(id api.AppID) (*app, error) {
+	if a := m.apps[id.Seq]; a != nil && (id.Cluster == 0 || id.Cluster == m.meta.Cluster) {
+		return a, nil
+	}
+	return nil, ErrNotLive
+}
+
+// Authorize refuses a caller who is not the app's owner, an admin of its queue or a cluster admin.
+func (m *Machine) Authorize(caller auth.Caller, action string, report *api.App) error {
+	if caller.Admin || caller.User == report.User || m.engine.MayAdminister(report.Queue, caller.User, caller.Groups) {
+		return nil
+	}
+	return api.Errorf(api.CodeForbidden, "user %s may not %s %s, which belongs to %s", caller.User, action, report.ID, report.User)
+}
+
+func (m *Machine) managed(caller auth.Caller, action string, id api.AppID) (*app, error) {
+	a, err := m.liveApp(id)
+	if err != nil {
+		return nil, err
+	}
+	return a, m.Authorize(caller, action, &a.App.App)
+}
+
+// Kill stops an application. It ends once its containers have.
+func (m *Machine) Kill(caller auth.Caller, id api.AppID) error {
+	a, err := m.managed(caller, "kill", id)
+	if err == nil {
+		m.kill(a, "killed by user "+caller.User)
+	}
+	return err
+}
+
+// Move puts an application in another queue, to which the caller must be allowed to submit.
+func (m *Machine) Move(caller auth.Caller, id api.AppID, queue string) error {
+	a, err := m.managed(caller, "move", id)
+	if err != nil {
+		return err
+	}
+	mover := schedulers.Applicant{User: caller.User, Groups: caller.Groups, Name: a.Name, Queue: queue}
+	if err := m.engine.Move(a.engine, mover, caller.Admin, a.State == api.StateRunning); err != nil {
+		return err
+	}
+	a.Queue = a.engine.Queue()
+	m.save(a)
+	return nil
+}
+
+// SetPriority changes an application's priority.
+func (m *Machine) SetPriority(caller auth.Caller, id api.AppID, priority api.Priority) error {
+	a, err := m.managed(caller, "change the priority of", id)
+	if err == nil {
+		a.Priority = m.engine.SetPriority(a.engine, priority)
+		m.save(a)
+	}
+	return err
+}

@@ -1,0 +1,123 @@
+package machine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/nodepb"
+)
+
+// advance asks for what the app's stirred stages need, and ends the app when that is nothing.
+func (m *Machine) advance(a *app) {
+	for _, s := range a.stirred {
+		m.request(a, s)
+	}
+	if a.stirred = a.stirred[:0]; !a.over() {
+		return
+	}
+	m.appCounts[a.State]--
+	a.conclude(m.stamp())
+	m.appCounts[a.State]++
+	m.save(a)
+	m.engine.Remove(a.engine)
+	delete(m.apps, a.ID.Seq)
+	i := m.appIndex(a.ID.Seq)
+	m.appOrder = slices.Delete(m.appOrder, i, i+1)
+}
+
+func (m *Machine) request(a *app, s *stage) {
+	if s.State != api.StageRunning {
+		if s.ask != nil {
+			m.engine.DropAsk(s.ask)
+			s.ask = nil
+		}
+		return
+	}
+	if s.ask == nil {
+		s.ask = m.engine.NewAsk(a.engine, a.askSpec(s))
+		s.ask.Tag = s.index
+	}
+	nowMs := m.now.UnixMilli()
+	s.repeats.release(nowMs)
+	wanted := s.wanted(nowMs)
+	// What a master asked for lapses while there is no master.
+	if a.Killing || s.index > 0 && a.isMaster(a.stages[0]) && a.stages[0].Tasks.Running == 0 {
+		wanted = 0
+	}
+	m.engine.Shun(s.ask, s.repeats.nodesToShun())
+	m.engine.SetCount(s.ask, wanted)
+	if s.coolsUntil(nowMs) != 0 {
+		m.cooling[a.ID.Seq] = struct{}{}
+	}
+	if s.round.broken {
+		m.killRuns(a, s, "another member of its gang ended")
+	}
+}
+
+// requestAll looks at every stage again.
+func (m *Machine) requestAll(a *app) {
+	a.stirred = append(a.stirred[:0], a.stages...)
+	m.advance(a)
+}
+
+// killRuns ends the containers of one stage, or of all.
+func (m *Machine) killRuns(a *app, only *stage, message string) {
+	for _, seq := range slices.Sorted(maps.Keys(a.running)) {
+		if r := a.running[seq]; r.node != nil && (only == nil || int(r.Stage) == only.index) {
+			m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: message})
+		}
+	}
+}
+
+// stop has a container ended. A node that is not connected is told when it reports.
+func (m *Machine) stop(r *run, kill *nodepb.Kill) {
+	if r.kill != nil {
+		return
+	}
+	if kill.Id, r.kill = m.wireID(r.Run), kill; r.node.link != nil {
+		m.sendKill(r.node, kill)
+	}
+}
+
+func (m *Machine) sendKill(n *node, kill *nodepb.Kill) {
+	command := m.commandFor(n, idBytes+len(kill.Message))
+	command.Kill = append(command.Kill, kill)
+}
+
+// kill begins the end of an app.
+func (m *Machine) kill(a *app, diagnostics string) {
+	if !a.Killing {
+		a.Killing, a.Diagnostics = true, diagnostics
+		m.save(a)
+		m.killRuns(a, nil, diagnostics)
+		m.requestAll(a)
+	}
+}
+
+// checkTimers ends back-offs and lifetimes.
+func (m *Machine) checkTimers() {
+	cooling := slices.Sorted(maps.Keys(m.cooling))
+	clear(m.cooling)
+	for _, seq := range cooling {
+		if a := m.apps[seq]; a != nil {
+			m.requestAll(a)
+		}
+	}
+	for _, a := range slices.Backward(m.appOrder) { // backwards, since an app may leave the list
+		if !a.Deadline.IsZero() && m.now.After(a.Deadline) {
+			m.kill(a, fmt.Sprintf("killed after %s, the lifetime that its queue allows", a.Deadline.Sub(a.Submitted)))
+		}
+	}
+}
+
+func (m *Machine) preempt() {
+	graceMs := m.config.Options.PreemptionGrace.Milliseconds()
+	for _, victim := range m.engine.Preempt() {
+		_, r := m.runOf(victim.Container)
+		winner := m.apps[victim.For.Seq]
+		m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_PREEMPTED, GraceMs: &graceMs,
+			Message: fmt.Sprintf("preempted by scheduler, to make room for %s in queue %s", winner.ID, winner.Queue)})
+	}
+}

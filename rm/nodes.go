@@ -1,0 +1,97 @@
+package rm
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/conf/markup"
+	"github.com/heddle-rm/heddle/rm/machine"
+)
+
+// Nodes reports on every known node.
+func (m *Manager) Nodes(ctx context.Context) ([]api.Node, error) {
+	return read(ctx, m, (*machine.Machine).Nodes)
+}
+
+// NodeAddress is where a node serves logs, or empty if the node is unknown or has left.
+func (m *Manager) NodeAddress(ctx context.Context, id string) (string, error) {
+	return read(ctx, m, func(state *machine.Machine) string { return state.NodeAddress(id) })
+}
+
+// Register takes a node's first beat.
+func (m *Manager) Register(ctx context.Context, link machine.Link, beat *nodepb.Beat) error {
+	return m.post(ctx, event{apply: func(state *machine.Machine) { state.Register(link, beat) }})
+}
+
+// Beat takes each later one.
+func (m *Manager) Beat(ctx context.Context, link machine.Link, beat *nodepb.Beat) error {
+	return m.post(ctx, event{apply: func(state *machine.Machine) { state.Beat(link, beat) }})
+}
+
+// Disconnect says that a link has ended.
+func (m *Manager) Disconnect(link machine.Link) {
+	_ = m.post(context.Background(), event{apply: func(state *machine.Machine) { state.Disconnect(link) }}) // fails only after the stop
+}
+
+// DropAbsentNodes gives up at once on the nodes that are not connected.
+func (m *Manager) DropAbsentNodes(ctx context.Context) error {
+	return do(ctx, m, func(state *machine.Machine) error { state.DropAbsentNodes(); return nil })
+}
+
+// ChangeNode applies an admin's change to the node with that id, or to all on that host.
+func (m *Manager) ChangeNode(ctx context.Context, caller auth.Caller, name string, change *api.NodeChange) ([]api.Node, error) {
+	if err := caller.RequireAdmin("change a node"); err != nil {
+		return nil, err
+	}
+	return call(ctx, m, func(state *machine.Machine) ([]api.Node, error) { return state.ChangeNode(name, change) })
+}
+
+// RefreshNodes rereads the include and exclude files, and lists the nodes that this changes.
+func (m *Manager) RefreshNodes(ctx context.Context, caller auth.Caller, timeout *time.Duration) ([]api.Node, error) {
+	if err := caller.RequireAdmin("refresh the nodes"); err != nil {
+		return nil, err
+	}
+	if m.config.IncludeFile+m.config.ExcludeFile == "" {
+		return nil, api.Errorf(api.CodeConflict, "neither rm.include-file nor rm.exclude-file is set; 'rmadmin drain' needs no file")
+	}
+	roster, err := m.readRoster()
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, m, func(state *machine.Machine) []api.Node {
+		m.roster = roster
+		return state.SetRoster(roster, timeout)
+	})
+}
+
+func (m *Manager) readRoster() (roster machine.Roster, err error) {
+	if roster.Include, err = readHosts("rm.include-file", m.config.IncludeFile); err == nil {
+		roster.Exclude, err = readHosts("rm.exclude-file", m.config.ExcludeFile)
+	}
+	return roster, err
+}
+
+// readHosts reads names that white space or commas separate. A # starts a comment.
+func readHosts(setting, path string) (map[string]bool, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := markup.ReadBeside("", path)
+	if err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "cannot read %s: %v", setting, err)
+	} else if strings.HasPrefix(strings.TrimSpace(text), "<") {
+		return nil, api.Errorf(api.CodeInvalid, "%s: %s is XML; list one host on each line", setting, path)
+	}
+	hosts := map[string]bool{}
+	for line := range strings.Lines(text) {
+		line, _, _ = strings.Cut(line, "#")
+		for _, host := range strings.Fields(strings.ReplaceAll(line, ",", " ")) {
+			hosts[strings.ToLower(host)] = true
+		}
+	}
+	return hosts, nil
+}

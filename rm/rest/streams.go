@@ -1,0 +1,85 @@
+package rest
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/gorilla/mux"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/rm"
+	"github.com/heddle-rm/heddle/rm/logs"
+)
+
+// stream sends a long response once it has been opened without fault.
+func stream(w http.ResponseWriter, err error, contentType string, send func() error) {
+	if err != nil {
+		api.WriteError(w, err)
+		return
+	}
+	w.Header().Set("Content-Type", contentType)
+	if send() != nil {
+		// The status has gone out, so only a broken response can tell the client that this is not the end.
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (h *handlers) streamLogs(w http.ResponseWriter, r *http.Request) {
+	p := ParamsOf(r)
+	filter := api.LogFilter{Follow: p.Bool("follow"), Stage: p.Text("stage"), Task: p.task(),
+		Stream: api.Stream(p.Choice("stream", string(api.Stdout), string(api.Stderr)))}
+	reader, err := onApp(p, func(id api.AppID) (*logs.Reader, error) {
+		return h.logs.Open(r.Context(), auth.From(r.Context()), id, filter)
+	})
+	stream(w, err, "application/x-ndjson", func() error {
+		return reader.Copy(r.Context(), lineSink{json.NewEncoder(w), http.NewResponseController(w)})
+	})
+}
+
+// lineSink writes one JSON object a line.
+type lineSink struct {
+	encoder *json.Encoder
+	*http.ResponseController
+}
+
+func (s lineSink) Write(chunk api.LogChunk) error { return s.encoder.Encode(chunk) }
+
+func (h *handlers) streamOutputs(w http.ResponseWriter, r *http.Request) {
+	p := ParamsOf(r)
+	filter := api.OutputFilter{Stages: p.List("stage"), OnlySucceeded: p.Bool("succeeded")}
+	outputs, err := onApp(p, func(id api.AppID) (*rm.Outputs, error) {
+		return h.manager.Outputs(r.Context(), auth.From(r.Context()), id, filter)
+	})
+	stream(w, err, "application/x-tar", func() error { return outputs.Archive(w) })
+}
+
+// upload takes a job's file, or from an agent a task's outputs, which only the quota bounds.
+func (h *handlers) upload(w http.ResponseWriter, r *http.Request) {
+	caller, content := auth.From(r.Context()), r.Body
+	if !ParamsOf(r).Bool("outputs") || !caller.ByAdmin {
+		content = http.MaxBytesReader(w, content, api.MaxUploadBytes)
+	}
+	hash, err := h.manager.Upload(caller, content)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = api.Errorf(api.CodeTooLarge, "an upload may have up to %d MiB; name a larger file by URL", api.MaxUploadBytes>>20)
+	} else if err != nil && caller.ByAdmin {
+		_, _ = io.Copy(io.Discard, content) // an agent that is cut off would take the refusal for an outage
+	}
+	if err != nil {
+		api.WriteError(w, err)
+		return
+	}
+	api.WriteJSON(w, http.StatusCreated, api.Uploaded{Hash: hash})
+}
+
+func (h *handlers) download(w http.ResponseWriter, r *http.Request) {
+	file, err := h.manager.Download(auth.From(r.Context()), mux.Vars(r)["hash"])
+	stream(w, err, "application/octet-stream", func() error {
+		defer file.Close()
+		_, err := io.Copy(w, file)
+		return err
+	})
+}

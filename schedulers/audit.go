@@ -1,0 +1,126 @@
+package schedulers
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Audit recounts the books from the containers and asks themselves, and returns what does not add up.
+func (e *Engine) Audit() error {
+	a := &audit{Engine: e, books: map[*branch]*book{}, held: map[*Node]Vector{}, holds: map[*Ask]int{}}
+	for _, h := range e.holds {
+		a.held[h.node], a.holds[h.ask] = a.held[h.node].Add(h.ask.Size), a.holds[h.ask]+1
+		a.post(h.ask, book{used: h.ask.Size, held: h.ask.Size})
+	}
+	containers, pending := 0, 0
+	for _, p := range e.partitions {
+		var total Vector
+		for n := range p.nodes {
+			total, containers = total.Add(n.contribution()), containers+a.node(n)
+		}
+		a.expect(total == p.Total, "partition %q has %v, and its nodes %v", p.Label, p.Total, total)
+	}
+	running := map[*gate]int{}
+	for _, app := range e.apps {
+		pending += a.app(app, running)
+	}
+	a.expect(containers == e.containers && pending == e.pendingContainers,
+		"%d containers run and %d are pending, where the engine counts %d and %d", containers, pending, e.containers, e.pendingContainers)
+	for _, g := range e.userGates {
+		a.gate(g, running[g])
+	}
+	for _, b := range e.root.branches {
+		a.branch(b, running)
+	}
+	return errors.Join(a.faults...)
+}
+
+type audit struct {
+	*Engine
+	books  map[*branch]*book
+	held   map[*Node]Vector
+	holds  map[*Ask]int
+	faults []error
+}
+
+type book struct{ used, pending, held, doomed Vector }
+
+func (a *audit) expect(holds bool, format string, args ...any) {
+	const mostFaults = 20
+	if !holds && len(a.faults) < mostFaults {
+		a.faults = append(a.faults, fmt.Errorf(format, args...))
+	}
+}
+
+func (a *audit) post(ask *Ask, entry book) {
+	for b := ask.branch; b != nil; b = b.parent {
+		if a.books[b] == nil {
+			a.books[b] = &book{}
+		}
+		sum := a.books[b]
+		*sum = book{sum.used.Add(entry.used), sum.pending.Add(entry.pending), sum.held.Add(entry.held), sum.doomed.Add(entry.doomed)}
+	}
+}
+
+func (a *audit) node(n *Node) (containers int) {
+	var used, doomed Vector
+	for c := range n.Containers() {
+		entry := book{used: c.Ask.Size}
+		if c.doomed {
+			entry.doomed = c.Ask.Size
+		}
+		a.expect(a.apps[c.Ask.App.Seq] == c.Ask.App, "node %s has a container of app %d, which has gone", n.ID, c.Ask.App.Seq)
+		a.post(c.Ask, entry)
+		used, doomed, containers = used.Add(entry.used), doomed.Add(entry.doomed), containers+1
+	}
+	a.expect(used == n.used && doomed == n.doomed && a.held[n] == n.held && containers == n.containers,
+		"node %s counts %v used and %v held, and has %v and %v", n.ID, n.used, n.held, used, a.held[n])
+	a.expect(n.offering || n.seat == 0 && n.held == (Vector{}), "node %s does not offer, yet is indexed or held", n.ID)
+	return containers
+}
+
+func (a *audit) app(app *App, running map[*gate]int) (pending int) {
+	for ask := range app.asks() {
+		a.expect(ask.holds == a.holds[ask] && ask.holds <= ask.count, "app %d wants %d containers and counts %d holds, of %d", app.Seq, ask.count, ask.holds, a.holds[ask])
+		a.expect(!ask.Gang || ask.holds == 0 || ask.holds == ask.count, "app %d holds room for part of a gang", app.Seq)
+		a.post(ask, book{pending: ask.demand()})
+		pending += ask.count
+	}
+	if app.stage == atGates {
+		a.expect(app.blocker != nil && app.blocker.full(), "app %d waits at no gate that is full", app.Seq)
+		return pending
+	}
+	for _, g := range a.gatesOf(app) {
+		running[g]++
+	}
+	return pending
+}
+
+func (a *audit) gate(g *gate, running int) {
+	a.expect(g.running == running, "a limit on apps counts %d running, of %d", g.running, running)
+}
+
+func (a *audit) compare(b *branch, name string) {
+	var want book
+	if a.books[b] != nil {
+		want = *a.books[b]
+	}
+	got := book{b.Used, b.Pending, b.held, b.doomed}
+	a.expect(got == want, "%s counts %+v, and has %+v", name, got, want)
+}
+
+func (a *audit) branch(b *branch, running map[*gate]int) {
+	a.compare(b, "queue "+b.queue.Spec.Path)
+	a.gate(&b.queue.gate, running[&b.queue.gate])
+	if b.kind == leafBranch {
+		for name, user := range b.crowd.users {
+			a.compare(user, "user "+name)
+			for _, app := range user.tenant.apps {
+				a.compare(app, fmt.Sprint("app ", app.id))
+			}
+		}
+	}
+	for _, child := range b.queue.children {
+		a.branch(child.branches[b.partition.index], running)
+	}
+}

@@ -1,4 +1,4 @@
-// Package lab holds the commands that need the engine and no cluster.
+// Package lab holds the commands that need no running cluster.
 package lab
 
 import (
@@ -17,8 +17,8 @@ import (
 // Bench returns the "heddle bench" command.
 func Bench() *cobra.Command {
 	command := &cobra.Command{Use: "bench NAME", Short: "Measure Heddle on this machine", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return cli.Usagef("name a benchmark: engine") }}
-	command.AddCommand(engineCommand())
+		RunE: func(*cobra.Command, []string) error { return cli.Usagef("name a benchmark: engine or launch") }}
+	command.AddCommand(append(daemonBenchmarks(), engineCommand())...)
 	return command
 }
 
@@ -81,12 +81,15 @@ func printEngine(results []bench.EngineResult) {
 	rate := func(perSecond float64) string { return fmt.Sprintf("%.2fM", perSecond/1e6) }
 	var rows [][]string
 	for _, r := range results {
-		verdict := "met"
-		if !r.Met() {
-			verdict = "MISSED"
-		}
-		rows = append(rows, []string{r.Policy, r.Size, rate(r.FillPerSecond), rate(r.ChurnPerSecond), fmt.Sprint(r.BytesPerContainer), verdict})
+		rows = append(rows, []string{r.Policy, r.Size, rate(r.FillPerSecond), rate(r.ChurnPerSecond), fmt.Sprint(r.BytesPerContainer), verdict(r.Met())})
 	}
 	rows = append(rows, []string{"target", "", rate(bench.FillTarget), rate(bench.ChurnTarget), fmt.Sprint(bench.BytesTarget), ""})
 	cli.PrintTable([]string{"POLICY", "SIZE", "FILL/S", "CHURN/S", "BYTES/CONTAINER", "TARGETS"}, rows)
+}
+
+func verdict(met bool) string {
+	if met {
+		return "met"
+	}
+	return "MISSED"
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/heddle-rm/heddle/schedulers"
@@ -74,12 +73,7 @@ func Engine(class string, size Size, runs int, churnTime time.Duration) (EngineR
 				class, size.Name, size.nodes*slotsPerNode, placed, held)
 		}
 	}
-	return EngineResult{class, size.Name, median(fills), median(churns), median(bytes)}, nil
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return math.Round(values[len(values)/2])
+	return EngineResult{class, size.Name, math.Round(median(fills)), math.Round(median(churns)), math.Round(median(bytes))}, nil
 }
 
 func liveHeap() float64 {

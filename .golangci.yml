@@ -61,6 +61,10 @@ linters:
       - linters: [revive]
         text: receiver-naming
         path: ^schedulers/
+      # The engine's tests import policies, so they cannot be inside its package.
+      - linters: [revive]
+        text: dot-imports
+        path: ^schedulers/[a-z]+_test\.go
       # A deferred Close of something that was only read has nothing to report.
       - linters: [errcheck]
         source: ^\s*defer .*Close\(

@@ -88,14 +88,15 @@ func describeStage(stage *api.StageReport) string {
 	case api.StageSkipped:
 		return "skipped"
 	}
-	text := fmt.Sprintf("%d/%d succeeded", t.Succeeded, t.Total)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%d/%d succeeded", t.Succeeded, t.Total)
 	for _, part := range []struct {
 		count int
 		word  string
 	}{{t.Running, "running"}, {t.Failed, "failed"}, {t.Killed, "killed"}} {
 		if part.count > 0 {
-			text += fmt.Sprintf(", %d %s", part.count, part.word)
+			fmt.Fprintf(&text, ", %d %s", part.count, part.word)
 		}
 	}
-	return text
+	return text.String()
 }

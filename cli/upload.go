@@ -136,8 +136,8 @@ func (p *parcel) pack(dir string, honourIgnores bool) ([]byte, error) {
 			return stream.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: target})
 		}
 		// A link that leads out of the directory is sent as the file that it leads to.
-		info, err := fs.Stat(tree, name)
-		if err != nil || !info.Mode().IsRegular() {
+		info, _ := fs.Stat(tree, name)
+		if info == nil || !info.Mode().IsRegular() {
 			notef("leaving out %s, which is not a file that can be sent", filepath.Join(dir, name))
 			return nil
 		}

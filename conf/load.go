@@ -159,11 +159,12 @@ func (l *loader) readSection(section *markup.Element, prefix string) {
 		case repeated:
 			l.notes.Errorf(e.Line, "%s takes one value, and has one already on line %d", name, earlier.line)
 		case err == nil:
-			value := e.Value()
+			var value strings.Builder
+			value.WriteString(e.Value())
 			for _, entry := range e.Children {
-				value += entry.Name + "=" + entry.Text + ";"
+				value.WriteString(entry.Name + "=" + entry.Text + ";")
 			}
-			l.setFromFile(key, value, e.Line)
+			l.setFromFile(key, value.String(), e.Line)
 		case len(e.Children) > 0 || isSection && e.Text == "":
 			l.readSection(e, name+".")
 		default:

@@ -1,14 +1,17 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/heddle-rm/heddle/api"
@@ -18,32 +21,46 @@ import (
 
 // cluster is a heddle-rm process and its heddle-nodemanager processes.
 type cluster struct {
-	t        testing.TB
-	dir      string
-	settings []string
-	rm       *daemon
-	url      string
-	client   *client.Client
-	nodes    int
+	t         testing.TB
+	dir       string
+	settings  []string
+	rmProgram string
+	rm        *daemon
+	url       string
+	client    *client.Client
+	nodes     int
 }
 
 // node is a heddle-nodemanager with 4 cores and 8 GiB, unless its flags say otherwise.
 type node struct {
 	*daemon
 	id, url, dir string
-	flags        []string
+	flags, env   []string
 }
 
 // newCluster starts a ResourceManager, with a queue file unless that is empty.
 func newCluster(t testing.TB, queueFile string, settings ...string) *cluster {
-	c := &cluster{t: t, dir: openDir(t), settings: settings}
-	t.Cleanup(func() { stopKeepers(t, c.dir) })
+	c := &cluster{t: t, dir: openDir(t), rmProgram: "heddle-rm", settings: settings}
 	if queueFile != "" {
 		writeFile(t, c.queueFile(), queueFile)
 		c.settings = append(c.settings, "scheduler.allocation-file="+c.queueFile())
 	}
-	c.startRM()
+	c.begin()
 	return c
+}
+
+func (c *cluster) begin() {
+	c.t.Cleanup(func() { stopKeepers(c.t, c.dir) })
+	c.startRM()
+}
+
+// twoNodes starts a cluster with the hosts east and west, each on a rack of its own.
+func twoNodes(t testing.TB, flags ...string) (c *cluster, east, west *node) {
+	c = newCluster(t, "")
+	on := func(host string) *node {
+		return c.addNode(append([]string{"--set", "node.host=" + host, "--set", "node.rack=/" + host}, flags...)...)
+	}
+	return c, on("east"), on("west")
 }
 
 func (c *cluster) path(name string) string { return filepath.Join(c.dir, name) }
@@ -60,11 +77,16 @@ func (c *cluster) startRM() {
 	for _, setting := range c.settings {
 		args = append(args, "--set", setting)
 	}
-	c.rm = startDaemon(c.t, program("heddle-rm", args...))
+	c.rm = startDaemon(c.t, program(c.rmProgram, args...))
 	c.url = c.rm.awaitLog(`is listening" url=(\S+)`)
 	var err error
 	c.client, err = client.New(c.url, auth.Trust{}.HTTPClient())
 	check(c.t, err)
+}
+
+func (c *cluster) restartRM() {
+	c.rm.stop(syscall.SIGKILL)
+	c.startRM()
 }
 
 func (c *cluster) addNode(flags ...string) *node {
@@ -75,8 +97,9 @@ func (c *cluster) addNode(flags ...string) *node {
 }
 
 func (c *cluster) startNode(n *node) {
-	n.daemon = startDaemon(c.t, program("heddle-nodemanager", slices.Concat(
-		[]string{"--rm", c.url, "--data-dir", n.dir, "--port", "0", "--memory", "8GiB", "--vcores", "4"}, n.flags)...))
+	command := program("heddle-nodemanager", slices.Concat([]string{"--rm", c.url, "--data-dir", n.dir, "--port", "0", "--memory", "8GiB", "--vcores", "4"}, n.flags)...)
+	command.Env = append(command.Env, n.env...)
+	n.daemon = startDaemon(c.t, command)
 	n.id, n.url = n.awaitLog(`msg=registered node=(\S+)`), n.awaitLog(`is listening" \S+ url=(\S+)`)
 }
 
@@ -99,10 +122,29 @@ func (c *cluster) rmadmin(args ...string) result {
 // start submits a shell script with "heddle run --detach".
 func (c *cluster) start(script string, flags ...string) api.AppID {
 	c.t.Helper()
-	output := c.heddle(slices.Concat([]string{"run", "--detach"}, flags, []string{"--", "sh", "-c", script})...).expect(c.t, 0)
+	return c.detached("run", slices.Concat(flags, []string{"--", "sh", "-c", script})...)
+}
+
+func (c *cluster) detached(command string, args ...string) api.AppID {
+	c.t.Helper()
+	output := c.heddle(append([]string{command, "--detach"}, args...)...).expect(c.t, 0)
 	id, err := api.ParseAppID(strings.TrimSpace(output.stdout))
 	check(c.t, err)
 	return id
+}
+
+// submit sends a spec with "heddle submit --detach". DIR in it stands for the cluster's directory.
+func (c *cluster) submit(spec string) api.AppID {
+	c.t.Helper()
+	return c.detached("submit", c.specFile(spec))
+}
+
+func (c *cluster) specFile(spec string) string {
+	file, err := os.CreateTemp(c.dir, "*.yaml")
+	check(c.t, err)
+	_, err = file.WriteString(strings.ReplaceAll(spec, "DIR", c.dir))
+	check(c.t, errors.Join(err, file.Chmod(0o644), file.Close()))
+	return file.Name()
 }
 
 // until is a script that waits for a file, and gives up by itself.
@@ -131,6 +173,11 @@ func (c *cluster) awaitApp(id api.AppID, what string, condition func(api.App) bo
 func (c *cluster) awaitRunning(id api.AppID, tasks int) api.App {
 	c.t.Helper()
 	return c.awaitApp(id, fmt.Sprintf("runs %d tasks", tasks), func(app api.App) bool { return app.Tasks.Running == tasks })
+}
+
+func (c *cluster) awaitReason(id api.AppID, code api.ReasonCode) api.Reason {
+	c.t.Helper()
+	return *c.awaitApp(id, "waits with "+string(code), func(app api.App) bool { return app.Reason != nil && app.Reason.Code == code }).Reason
 }
 
 // awaitEnd fails the test unless the application ends in the state.

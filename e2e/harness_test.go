@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/shirou/gopsutil/v4/process"
 )
 
@@ -85,6 +86,17 @@ func contains(t testing.TB, text string, wanted ...string) {
 	}
 }
 
+func equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func sortedLines(text string) []string {
+	return slices.Sorted(strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n"))
+}
+
 // openDir returns a temporary directory that other accounts may enter.
 func openDir(t testing.TB) string {
 	dir := t.TempDir()
@@ -94,7 +106,14 @@ func openDir(t testing.TB) string {
 
 func writeFile(t testing.TB, path, content string) {
 	t.Helper()
-	check(t, os.WriteFile(path, []byte(content), 0o644))
+	mode := os.FileMode(0o644)
+	if strings.HasPrefix(content, "#!") {
+		mode = 0o755
+	}
+	// No process is forked meanwhile, since one that inherits the open file would keep it from being run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	check(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), mode)))
 }
 
 func readFile(path string) string {

@@ -89,7 +89,7 @@ func readHosts(setting, path string) (map[string]bool, error) {
 	hosts := map[string]bool{}
 	for line := range strings.Lines(text) {
 		line, _, _ = strings.Cut(line, "#")
-		for _, host := range strings.Fields(strings.ReplaceAll(line, ",", " ")) {
+		for host := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
 			hosts[strings.ToLower(host)] = true
 		}
 	}

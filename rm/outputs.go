@@ -134,8 +134,8 @@ func (o *Outputs) nameFor(name string, id taskID) string {
 		cut = dot
 	}
 	tag := fmt.Sprintf(".%s-%d", cmp.Or(o.app.Stages[id.stage].Name, "task"), id.task)
-	for ; ; tag += "_" {
-		if name = dir + base[:cut] + tag + base[cut:]; o.claims[name] == 0 && !o.dirs[name] {
+	for clashes := 0; ; clashes++ {
+		if name = dir + base[:cut] + tag + strings.Repeat("_", clashes) + base[cut:]; o.claims[name] == 0 && !o.dirs[name] {
 			o.claims[name] = -1
 			return name
 		}

@@ -79,18 +79,19 @@ var (
 
 // ReadAmount reads resources in any of Hadoop's spellings, or from a YAML mapping. Those not named are as in rest.
 func ReadAmount(e *markup.Element, rest Amount, extras Extras, notes *markup.Notes) Amount {
-	text := strings.Trim(e.Value(), "[]")
+	var text strings.Builder
+	text.WriteString(strings.Trim(e.Value(), "[]"))
 	for _, child := range e.Children {
-		text += fmt.Sprintf(",%s=%s", child.Name, strings.ReplaceAll(child.Text, " ", ""))
+		fmt.Fprintf(&text, ",%s=%s", child.Name, strings.ReplaceAll(child.Text, " ", ""))
 	}
-	if match := wholePercent.FindStringSubmatch(text); match != nil {
+	if match := wholePercent.FindStringSubmatch(text.String()); match != nil {
 		percent, _ := strconv.ParseFloat(match[1], 64)
 		return Percent(percent)
 	}
-	for left := text; ; {
+	for left := text.String(); ; {
 		match := amountItem.FindStringSubmatch(left)
 		if match == nil {
-			notes.Errorf(e.Line, `%s: %q is not an amount such as "4096 mb, 4 vcores", "memory-mb=4096, vcores=4" or "25%%"`, e.Name, text)
+			notes.Errorf(e.Line, `%s: %q is not an amount such as "4096 mb, 4 vcores", "memory-mb=4096, vcores=4" or "25%%"`, e.Name, text.String())
 			return rest
 		}
 		d, part, err := parsePart(match[1]+match[6], match[2]+match[4], strings.TrimSpace(match[3]+match[5]), extras)

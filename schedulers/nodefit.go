@@ -38,11 +38,11 @@ func (e *Engine) misfit(ask *Ask, n *Node) string {
 	case ask.excludes(n):
 		return "is excluded"
 	case !ask.Size.Fits(empty):
-		return "has too little " + lacking(empty) + " in all"
+		return "is too small in " + lacking(empty)
 	case !n.offering:
 		return "is not taking work"
 	case !ask.Size.Fits(free):
-		return "has too little " + lacking(free) + " free"
+		return "is short of free " + lacking(free)
 	case !ask.Size.Fits(n.room()):
 		return "is reserved"
 	default:

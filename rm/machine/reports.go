@@ -67,7 +67,7 @@ func (m *Machine) Rehearse(policy schedulers.Policy) (shares []api.ShareChange, 
 		if after.Queues[0].RunningApps == 0 {
 			old, share = before[q.Path].SteadyShare, q.SteadyShare
 		}
-		if !reflect.DeepEqual(old, share) {
+		if q.State != api.QueueDraining && !reflect.DeepEqual(old, share) {
 			shares = append(shares, api.ShareChange{Queue: q.Path, Used: q.Used, Before: old, After: share})
 		}
 	}

@@ -93,7 +93,7 @@ func (l *loader) addMapping(m mapping, e *markup.Element) {
 	l.mappings = append(l.mappings, m)
 	variables := []string{"%user", "%application", "%specified", "%default", "%primary_group", "%secondary_group"}
 	target := m.target()
-	for _, part := range strings.Split(target, ".") {
+	for part := range strings.SplitSeq(target, ".") {
 		if strings.HasPrefix(part, "%") && !slices.Contains(variables, part) {
 			l.notes.Errorf(e.Line, "%s: %s is not a variable%s", e.Name, part, api.Suggest(part, variables))
 		}

@@ -97,3 +97,14 @@ func TestNoGPUIsGivenTwice(t *testing.T) {
 	c.awaitEnd(id, api.StateFinished)
 	equal(t, "three at once", c.heddle("run", "--gpus", "3", "printenv", "CUDA_VISIBLE_DEVICES").expect(t, 0).stdout, "0,1,2\n")
 }
+
+func TestUseIsNotCarriedFromOneTaskToTheNext(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "")
+	c.addNode("--vcores", "1")
+	id := c.start(`[ $HEDDLE_TASK_INDEX = 1 ] || awk 'BEGIN { for (i = 0; i < 1e7; i++); }'`, "-n", "2")
+	c.awaitEnd(id, api.StateFinished)
+	if runs := c.runs(id); runs[1].CPUSeconds > runs[0].CPUSeconds/2 {
+		t.Errorf("a busy task used %g s, and the idle one after it %g s", runs[0].CPUSeconds, runs[1].CPUSeconds)
+	}
+}

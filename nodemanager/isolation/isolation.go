@@ -79,7 +79,7 @@ func Open(plan *keeperpb.Cell) Cell {
 	case plan.Cgroups[unified] != "":
 		return &cgroupV2{plan.Cgroups[unified], plan.Limits}
 	default:
-		return &cgroupV1{plan.Cgroups, plan.Limits}
+		return &cgroupV1{dirs: plan.Cgroups, limits: plan.Limits}
 	}
 }
 

@@ -28,6 +28,8 @@ var ownV1 = sync.OnceValues(func() (dirs map[string]string, err error) {
 type cgroupV1 struct {
 	dirs   map[string]string
 	limits *keeperpb.Limits
+	// reusable is what the last sample found.
+	reusable bool
 }
 
 // distinct leaves out the controllers that share a hierarchy with another.
@@ -36,6 +38,9 @@ func distinct(dirs map[string]string) []string {
 }
 
 func (c *cgroupV1) create() error {
+	if c.adoptSpare() {
+		return nil
+	}
 	for _, dir := range distinct(c.dirs) {
 		if err := makeGroup(dir); err != nil {
 			return err
@@ -82,16 +87,26 @@ func (c *cgroupV1) Pids() []int { return pidsIn(c.dirs["pids"]) }
 
 func (c *cgroupV1) Sample() Usage {
 	memory := c.dirs["memory"]
-	return Usage{
+	usage := Usage{
 		ResidentBytes: keyed(memory, "memory.stat", "total_rss"),
 		CeilingBytes:  counter(memory, "memory.max_usage_in_bytes"),
 		CPUMs:         counter(c.dirs["cpuacct"], "cpuacct.usage") / 1e6,
 		OverMemory:    keyed(memory, "memory.oom_control", "oom_kill") > 0,
 		OverProcesses: keyed(c.dirs["pids"], "pids.events", "max") > 0,
 	}
+	c.reusable = usage.CeilingBytes < spareCeiling && !usage.OverMemory && !usage.OverProcesses
+	return usage
 }
 
 func (c *cgroupV1) Close() {
+	if c.reusable {
+		c.keepAsSpare()
+	} else {
+		c.remove()
+	}
+}
+
+func (c *cgroupV1) remove() {
 	for _, dir := range distinct(c.dirs) {
 		_ = cgroups.RemovePath(dir) // an empty group that stays does no harm
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/nodemanager/isolation"
 	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
@@ -65,6 +66,7 @@ type keeper struct {
 
 func run(layout Layout) error {
 	syscall.CloseOnExec(lockFD)
+	defer isolation.RemoveSpares()
 	inherited := os.NewFile(listenerFD, "listener")
 	listener, err := net.FileListener(inherited)
 	if err != nil {

@@ -27,7 +27,7 @@ func TestFairAmountsInEverySpelling(t *testing.T) {
 func TestFairDefaultsInheritanceAndDialects(t *testing.T) {
 	expectSettings(t, "fair", allocations, map[string][]string{
 		`<queue name="a"/><queueMaxAppsDefault>3</queueMaxAppsDefault><queueMaxAMShareDefault>0.2</queueMaxAMShareDefault>`: {
-			"root.a max_running_apps 3", "root.a master_limit 20%", "root max_running_apps no limit"},
+			"root.a max_running_apps 3", "root.a master_limit 20%", "root max_running_apps unlimited"},
 		`<defaultMinSharePreemptionTimeout>9</defaultMinSharePreemptionTimeout>
 		 <queue name="a"><allowPreemptionFrom>FALSE</allowPreemptionFrom><fairSharePreemptionTimeout>5</fairSharePreemptionTimeout><queue name="b"/></queue>`: {
 			"root.a.b preempts_for_guarantee_after 9s", "root.a.b preempts_for_share_after 5s", "root.a.b protected true", "root.a.b preemption_threshold 0.5"},

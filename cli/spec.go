@@ -37,7 +37,7 @@ func ReadYAML[T any](path string, unknown api.UnknownFields) (*T, error) {
 	} else if err == nil {
 		return value, nil
 	}
-	text := strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:\n")
+	text := strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:\n") + markup.YAMLHint(content)
 	text = unknownField.ReplaceAllStringFunc(text, func(match string) string {
 		name := unknownField.FindStringSubmatch(match)[1]
 		return name + ": " + api.ExplainUnknown(name, reflect.TypeFor[T]())

@@ -3,6 +3,7 @@ package markup
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -37,7 +38,7 @@ func parseYAML(text []byte, notes *Notes) *Element {
 			line, _ = strconv.Atoi(match[1])
 			cause = match[2]
 		}
-		notes.Errorf(max(line, 1), "malformed YAML: %s", cause)
+		notes.Errorf(max(line, 1), "malformed YAML: %s%s", cause, YAMLHint(text))
 		return nil
 	}
 	if hasContent(&second) {
@@ -49,13 +50,28 @@ func parseYAML(text []byte, notes *Notes) *Element {
 		return top
 	}
 	if document.Content[0].Kind != yaml.MappingNode {
-		notes.Errorf(document.Content[0].Line, `the file is neither XML nor YAML lines of the form "name: value"`)
+		notes.Errorf(document.Content[0].Line, `the file is neither XML nor YAML lines of the form "name: value"%s`, YAMLHint(text))
 		return nil
 	}
 	if !(&yamlReader{notes: notes}).readMapping(top, document.Content[0], 0) {
 		return nil
 	}
 	return top
+}
+
+// YAMLHint points at what is hard to see, in text that is not well-formed YAML.
+func YAMLHint(text []byte) string {
+	for i, line := range strings.Split(string(text), "\n") {
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("; line %d is a Markdown fence, so delete it", i+1)
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML takes only spaces", i+1)
+		case strings.ContainsRune(line, '\u00a0'):
+			return fmt.Sprintf("; line %d holds a no-break space, so retype its spaces", i+1)
+		}
+	}
+	return ""
 }
 
 func hasContent(document *yaml.Node) bool {

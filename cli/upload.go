@@ -184,7 +184,7 @@ func (p *parcel) gatherItems(stage *api.Stage) error {
 	var items []byte
 	count, number := 0, 0
 	for line := range bytes.Lines(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))) {
-		line = bytes.TrimSuffix(line, []byte("\n"))
+		line = bytes.TrimRight(line, " \n")
 		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 || len(line) > api.MaxArgumentBytes/2 {
 			return fmt.Errorf("%s:%d: the line is not UTF-8 text of at most %d KiB; save the file as UTF-8", source, number, api.MaxArgumentBytes>>11)
 		} else if len(bytes.TrimSpace(line)) > 0 {

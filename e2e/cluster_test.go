@@ -175,11 +175,6 @@ func (c *cluster) awaitRunning(id api.AppID, tasks int) api.App {
 	return c.awaitApp(id, fmt.Sprintf("runs %d tasks", tasks), func(app api.App) bool { return app.Tasks.Running == tasks })
 }
 
-func (c *cluster) awaitReason(id api.AppID, code api.ReasonCode) api.Reason {
-	c.t.Helper()
-	return *c.awaitApp(id, "waits with "+string(code), func(app api.App) bool { return app.Reason != nil && app.Reason.Code == code }).Reason
-}
-
 // awaitEnd fails the test unless the application ends in the state.
 func (c *cluster) awaitEnd(id api.AppID, state api.AppState) api.App {
 	c.t.Helper()

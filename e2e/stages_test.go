@@ -127,7 +127,7 @@ func TestAGangStartsAndRestartsTogether(t *testing.T) {
 func TestEachLineIsDataAndOnlyFailuresAreRerun(t *testing.T) {
 	t.Parallel()
 	c, _, _ := twoNodes(t)
-	writeFile(t, c.path("list"), "\ufeffa b\r\n$(touch hacked)\r\n\r\nbad; one\r\n-n\r\n")
+	writeFile(t, c.path("list"), "\ufeffa b \r\n$(touch hacked)\r\n\r\nbad; one\r\n-n\r\n")
 	writeFile(t, c.path("work"), "#!/bin/sh\nprintf '%s\\n' \"$1\"\ncase $1 in *bad*) [ -e mended ] || { echo broken >&2; exit 5; }; esac")
 	first := c.heddle("run", "--each", "list", "--", "./work", "<{}>").expect(t, 5)
 	equal(t, "items", sortedLines(first.stdout), []string{"<$(touch hacked)>", "<-n>", "<a b>", "<bad; one>"})

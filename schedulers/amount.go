@@ -80,7 +80,7 @@ var (
 // ReadAmount reads resources in any of Hadoop's spellings, or from a YAML mapping. Those not named are as in rest.
 func ReadAmount(e *markup.Element, rest Amount, extras Extras, notes *markup.Notes) Amount {
 	var text strings.Builder
-	text.WriteString(strings.Trim(e.Value(), "[]"))
+	text.WriteString(strings.Join(strings.Fields(strings.Trim(e.Value(), "[]")), " "))
 	for _, child := range e.Children {
 		fmt.Fprintf(&text, ",%s=%s", child.Name, strings.ReplaceAll(child.Text, " ", ""))
 	}

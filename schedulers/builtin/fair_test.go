@@ -9,6 +9,7 @@ func queueA(body string) string { return allocations(`<queue name="a">` + body +
 func TestFairAmountsInEverySpelling(t *testing.T) {
 	for spelling, want := range map[string]string{
 		"4096 mb, 4 vcores":                           "4 GiB, 4 vcores",
+		"4096\u00a0mb,\u00a04 vcores":                 "4 GiB, 4 vcores",
 		"4vcores,4096MB":                              "4 GiB, 4 vcores",
 		"vcores=4, memory-mb=4096":                    "4 GiB, 4 vcores",
 		"memory-mb=4Gi, vcores=4, yarn.io/gpu=2":      "4 GiB, 4 vcores, 2 gpus",

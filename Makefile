@@ -2,6 +2,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
 # Property tests draw from this seed: try others with "make test SEED=2".
 SEED ?= 1
+FUZZ_RUNS ?= 5000
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PROGRAMS := heddle heddle-rm heddle-nodemanager rmadmin
@@ -10,7 +11,7 @@ BUILD := CGO_ENABLED=0 go build -trimpath
 # The race detector needs a C compiler; nothing else does.
 RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
 
-.PHONY: build test lint demo install generate clean help
+.PHONY: build test fuzz soak lint demo install generate clean help
 
 build: ## Build the four programs into bin/
 	$(BUILD) -o bin/heddle ./cmd/heddle
@@ -20,6 +21,17 @@ build: ## Build the four programs into bin/
 
 test: ## Run every test, with the race detector if there is a C compiler
 	RAPID_SEED=$(SEED) RAPID_NOFAILFILE=1 $(RACE) -count=1 -parallel=8 ./...
+
+fuzz: ## Fuzz each parser from its seeds, for FUZZ_RUNS inputs
+	@set -e; for file in $$(git ls-files '*fuzz_test.go'); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z]*\).*/\1/p' $$file); do \
+			echo $$target; go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_RUNS)x; \
+		done; \
+	done
+
+soak: ## Simulate 10,000 seeds of faults, and kill real daemons 100 times
+	go test ./sim -count=1 -timeout 0 -run SurvivesFaults -seeds 10000 -seed $(SEED)
+	go test ./e2e -count=1 -run RandomKills -kill-rounds 100 -kill-seed $(SEED)
 
 lint: ## Run go vet and golangci-lint on all code, and check that the clients build elsewhere
 	go vet ./...

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"net/netip"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -19,13 +20,11 @@ func Version() string {
 
 // Cluster is the state of the whole cluster in a few numbers.
 type Cluster struct {
-	ID      int64     `json:"id"`
-	Version string    `json:"version"`
-	Started time.Time `json:"started"`
-	// NodeAddress is where NodeManagers open their streams.
-	NodeAddress string `json:"node_address"`
-	Scheduler   string `json:"scheduler"`
-	QueueFile   string `json:"queue_file,omitempty"`
+	ID        int64     `json:"id"`
+	Version   string    `json:"version"`
+	Started   time.Time `json:"started"`
+	Scheduler string    `json:"scheduler"`
+	QueueFile string    `json:"queue_file,omitempty"`
 	// QueueFileError says why the file on disk is not the one in force.
 	QueueFileError string `json:"queue_file_error,omitempty"`
 
@@ -103,4 +102,10 @@ type NodeChange struct {
 	Memory Scalar  `json:"memory,omitempty"`
 	VCores *int64  `json:"vcores,omitempty"`
 	Reset  bool    `json:"reset,omitempty"`
+}
+
+// IsLoopback reports whether a host name or address is this machine's own.
+func IsLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && ip.IsLoopback()
 }

@@ -11,25 +11,29 @@ type ErrorCode string
 
 // The kinds of refusal.
 const (
-	CodeInvalid     ErrorCode = "invalid"
-	CodeForbidden   ErrorCode = "forbidden"
-	CodeNotFound    ErrorCode = "not_found"
-	CodeWrongMethod ErrorCode = "wrong_method"
-	CodeConflict    ErrorCode = "conflict"
-	CodeTooLarge    ErrorCode = "too_large"
-	CodeUnavailable ErrorCode = "unavailable"
-	CodeInternal    ErrorCode = "internal"
+	CodeInvalid         ErrorCode = "invalid"
+	CodeUnauthenticated ErrorCode = "unauthenticated"
+	CodeTooMany         ErrorCode = "too_many"
+	CodeForbidden       ErrorCode = "forbidden"
+	CodeNotFound        ErrorCode = "not_found"
+	CodeWrongMethod     ErrorCode = "wrong_method"
+	CodeConflict        ErrorCode = "conflict"
+	CodeTooLarge        ErrorCode = "too_large"
+	CodeUnavailable     ErrorCode = "unavailable"
+	CodeInternal        ErrorCode = "internal"
 )
 
 var statusByCode = map[ErrorCode]int{
-	CodeInvalid:     http.StatusBadRequest,
-	CodeForbidden:   http.StatusForbidden,
-	CodeNotFound:    http.StatusNotFound,
-	CodeWrongMethod: http.StatusMethodNotAllowed,
-	CodeConflict:    http.StatusConflict,
-	CodeTooLarge:    http.StatusRequestEntityTooLarge,
-	CodeUnavailable: http.StatusServiceUnavailable,
-	CodeInternal:    http.StatusInternalServerError,
+	CodeInvalid:         http.StatusBadRequest,
+	CodeUnauthenticated: http.StatusUnauthorized,
+	CodeTooMany:         http.StatusTooManyRequests,
+	CodeForbidden:       http.StatusForbidden,
+	CodeNotFound:        http.StatusNotFound,
+	CodeWrongMethod:     http.StatusMethodNotAllowed,
+	CodeConflict:        http.StatusConflict,
+	CodeTooLarge:        http.StatusRequestEntityTooLarge,
+	CodeUnavailable:     http.StatusServiceUnavailable,
+	CodeInternal:        http.StatusInternalServerError,
 }
 
 // Error is a refusal that a caller can act on.

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,11 +74,25 @@ func shell(script string) Command {
 	return Command{"/bin/sh", "-c", script}
 }
 
+// take refuses a null, which decoding into strings would drop or empty.
+func (c *Command) take(words []*string) error {
+	*c = nil
+	for i, word := range words {
+		if word == nil {
+			return Invalid(fmt.Sprintf("command[%d]", i), "has no value; put ~ or null in quotes to pass it as a word")
+		}
+		*c = append(*c, *word)
+	}
+	return nil
+}
+
 // UnmarshalJSON implements json.Unmarshaler.
 func (c *Command) UnmarshalJSON(data []byte) error {
 	var script string
 	if json.Unmarshal(data, &script) != nil {
-		return json.Unmarshal(data, (*[]string)(c))
+		var words []*string
+		err := json.Unmarshal(data, &words)
+		return cmp.Or(err, c.take(words))
 	}
 	*c = shell(script)
 	return nil
@@ -86,7 +102,9 @@ func (c *Command) UnmarshalJSON(data []byte) error {
 func (c *Command) UnmarshalYAML(decode func(any) error) error {
 	var script string
 	if decode(&script) != nil {
-		return decode((*[]string)(c))
+		var words []*string
+		err := decode(&words)
+		return cmp.Or(err, c.take(words))
 	}
 	*c = shell(script)
 	return nil

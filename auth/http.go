@@ -2,9 +2,11 @@ package auth
 
 import (
 	"context"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
+	"runtime/debug"
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
@@ -17,60 +19,103 @@ type (
 
 // Guard is what stands between a listener and its handlers.
 type Guard struct {
-	// Admit may refuse an account outright.
-	Admit func(*Peer) error
+	// Identify finds the caller of a request over TLS. Without TLS it is the owner of the socket.
+	Identify func(*http.Request) (Caller, error)
+	// Admit may refuse a caller before any handler runs, and before they take another's name.
+	Admit func(Caller, *http.Request) error
 	// Groups gives some users other groups than the operating system does.
 	Groups map[string][]string
-	// Refuse writes a refusal in the form that the request's API uses.
+	// Refuse writes a refusal in the form that the request's API uses. The request has as much of its caller as is known.
 	Refuse func(http.ResponseWriter, *http.Request, error)
+	// Patience is how long a client may send nothing of a request that it has begun.
+	Patience time.Duration
 }
 
 // Server returns an HTTP server for a listener made by Listen. Its handler finds the caller with From.
 func (g Guard) Server(handler http.Handler) *http.Server {
 	crossOrigin := http.NewCrossOriginProtection()
 	return &http.Server{
-		ReadHeaderTimeout: 10 * time.Second,
+		ReadHeaderTimeout: min(g.Patience, 10*time.Second),
 		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		// Anyone can fail a handshake, so that must not fill the log.
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, peerKey{}, conn.RemoteAddr())
 		},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			defer reportPanic(r)
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			w.Header().Set("Cache-Control", "no-store")
 			caller, err := g.check(r, crossOrigin)
-			if err != nil {
-				g.Refuse(w, r, err)
-				return
+			caller.From = r.RemoteAddr
+			ctx, cancel := caller.Bound(With(r.Context(), caller))
+			defer cancel()
+			if r = r.WithContext(ctx); r.ContentLength != 0 {
+				r.Body = newImpatientBody(w, r.Body, g.Patience)
 			}
-			handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+			if err == nil {
+				handler.ServeHTTP(w, r)
+				return
+			} else if api.AsError(err).Code == api.CodeUnauthenticated {
+				w.Header().Set("WWW-Authenticate", `Basic realm="Heddle: the password is your token"`)
+			}
+			g.Refuse(w, r, err)
 		}),
 	}
 }
 
-// check allows for identity on loopback being ambient: a browser or a proxy that
-// runs as the user would otherwise lend the user's rights to whoever steers it.
-func (g Guard) check(r *http.Request, crossOrigin *http.CrossOriginProtection) (Caller, error) {
-	peer, known := r.Context().Value(peerKey{}).(*Peer)
-	switch {
-	case !known:
-		return Caller{}, api.Errorf(api.CodeForbidden, "the caller is unknown")
-	case !isLoopbackHost((&url.URL{Host: r.Host}).Hostname()):
-		return Caller{}, api.Errorf(api.CodeForbidden, "the Host header is %q; use localhost or a loopback address", r.Host)
-	case len(r.Header.Values("Via")) > 0:
-		return Caller{}, api.Errorf(api.CodeForbidden, "the request came through a proxy, so its caller is unknown")
-	case crossOrigin.Check(r) != nil:
-		return Caller{}, api.Errorf(api.CodeForbidden, "the request came from another site's page")
-	}
-	if g.Admit != nil {
-		if err := g.Admit(peer); err != nil {
-			return Caller{}, err
+func reportPanic(r *http.Request) {
+	if cause := recover(); cause != nil {
+		if cause != http.ErrAbortHandler { //nolint:errorlint // it is a sentinel for panic, never wrapped
+			slog.Error("a handler panicked", "path", r.URL.Path, "cause", cause, "stack", string(debug.Stack()))
 		}
+		panic(http.ErrAbortHandler)
 	}
-	caller, err := peer.Caller().ActAs(r.URL.Query().Get("user.name"))
-	if groups, mapped := g.Groups[caller.User]; mapped {
-		caller.Groups = groups
+}
+
+// check allows for identity being ambient, as a socket's owner and a browser's saved password are:
+// a browser or a proxy would otherwise lend the user's rights to whoever steers it.
+func (g Guard) check(r *http.Request, crossOrigin *http.CrossOriginProtection) (caller Caller, err error) {
+	switch peer := PeerOf(r); {
+	case r.TLS != nil:
+		caller, err = g.Identify(r)
+	case peer == nil:
+		err = api.Errorf(api.CodeForbidden, "the caller is unknown")
+	case !api.IsLoopback((&url.URL{Host: r.Host}).Hostname()):
+		err = api.Errorf(api.CodeForbidden, "the Host header is %q; use localhost or a loopback address", r.Host)
+	default:
+		caller = peer.Caller()
 	}
-	return caller, err
+	switch {
+	case err != nil:
+	case len(r.Header.Values("Via")) > 0:
+		err = api.Errorf(api.CodeForbidden, "the request came through a proxy, so its caller is unknown")
+	case crossOrigin.Check(r) != nil:
+		err = api.Errorf(api.CodeForbidden, "the request came from another site's page")
+	case g.Admit != nil:
+		err = g.Admit(caller, r)
+	}
+	if err == nil {
+		caller, err = caller.ActAs(r.URL.Query().Get("user.name"))
+	}
+	return g.withGroups(caller), err
+}
+
+// withGroups prefers a token's own groups, then the settings', then the operating system's.
+func (g Guard) withGroups(c Caller) Caller {
+	fromToken := c.Token != "" && c.Actor == ""
+	if groups, mapped := g.Groups[c.User]; mapped && (!fromToken || c.Groups == nil) {
+		c.Groups = groups
+	} else if fromToken && c.Groups == nil && c.Require(Use, "") == nil {
+		c.Groups = groupsOf(c.User)
+	}
+	return c
+}
+
+// With returns a context that carries a caller.
+func With(ctx context.Context, caller Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
 }
 
 // From returns the caller of a request that passed a Guard. For any other, it is nobody.
@@ -79,13 +124,8 @@ func From(ctx context.Context) Caller {
 	return caller
 }
 
-// HTTPClient talks only to trusted servers, and never through a proxy or a redirect.
-func (t Trust) HTTPClient() *http.Client {
-	return &http.Client{
-		Transport:     &http.Transport{DialContext: t.Dial, MaxIdleConnsPerHost: 8, IdleConnTimeout: time.Minute},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+// PeerOf returns the account behind a request on one host, and else nil.
+func PeerOf(r *http.Request) *Peer {
+	peer, _ := r.Context().Value(peerKey{}).(*Peer)
+	return peer
 }
-
-// PeerOf returns the account behind a request that passed a Guard.
-func PeerOf(r *http.Request) *Peer { return r.Context().Value(peerKey{}).(*Peer) }

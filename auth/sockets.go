@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/netip"
 	"sync"
 	"time"
+
+	"github.com/heddle-rm/heddle/api"
 )
 
 var errNoOwner = errors.New("no process holds the other end of the connection")
@@ -39,36 +40,6 @@ func identify(conn *net.TCPConn) (ownedConn, error) {
 	return ownedConn{conn, peer}, err
 }
 
-type listener struct{ *net.TCPListener }
-
-// Listen binds a loopback address. Its connections are only those whose owner is known.
-func Listen(address netip.AddrPort) (net.Listener, error) {
-	if !address.Addr().IsLoopback() {
-		return nil, fmt.Errorf("refusing to listen on %s: a caller is known by who owns their socket, which works only on loopback", address)
-	}
-	tcp, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(address))
-	if err != nil {
-		return nil, err
-	}
-	return listener{tcp}, nil
-}
-
-// Accept asks for the owner once, before anything is read.
-func (l listener) Accept() (net.Conn, error) {
-	for {
-		conn, err := l.AcceptTCP()
-		if err != nil {
-			return nil, err
-		}
-		owned, err := identify(conn)
-		if err == nil {
-			return owned, nil
-		}
-		slog.Debug("dropped a connection of unknown owner", "from", conn.RemoteAddr(), "cause", err)
-		_ = conn.Close()
-	}
-}
-
 // UntrustedError says that a server runs as an account that the client does not trust.
 type UntrustedError struct{ Address, Account string }
 
@@ -78,11 +49,10 @@ func (e *UntrustedError) Error() string {
 
 // Dial connects over loopback, and sends nothing unless the server's account is trusted.
 func (t Trust) Dial(ctx context.Context, _, address string) (net.Conn, error) {
-	if host, _, _ := net.SplitHostPort(address); !isLoopbackHost(host) {
-		return nil, fmt.Errorf("%s is not on loopback, and Heddle serves one host only", address)
+	if host, _, _ := net.SplitHostPort(address); !api.IsLoopback(host) {
+		return nil, fmt.Errorf("%s is not on loopback, so its address must start with https://", address)
 	}
-	const patience = 10 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, dialPatience)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil || !canFindOwner {
@@ -112,9 +82,4 @@ func awaitOwner(ctx context.Context, conn *net.TCPConn) (ownedConn, error) {
 		case <-time.After(pause):
 		}
 	}
-}
-
-func isLoopbackHost(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
 }

@@ -6,17 +6,20 @@ import (
 	"net/netip"
 	"os"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/heddle-rm/heddle/api"
 )
 
-func listen(t *testing.T) (listener, netip.AddrPort) {
-	l, err := Listen(netip.MustParseAddrPort("127.0.0.1:0"))
+func listen(t *testing.T) (*listener, netip.AddrPort) {
+	l, err := Listen(netip.MustParseAddrPort("127.0.0.1:0"), nil, Limits{Connections: 10, PerClient: 10, Patience: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = l.Close() })
-	return l.(listener), l.Addr().(*net.TCPAddr).AddrPort()
+	return l.(*listener), l.Addr().(*net.TCPAddr).AddrPort()
 }
 
 func dial(t *testing.T, server netip.AddrPort) *net.TCPConn {
@@ -28,7 +31,7 @@ func dial(t *testing.T, server netip.AddrPort) *net.TCPConn {
 	return conn
 }
 
-func accept(t *testing.T, l listener) *Peer {
+func accept(t *testing.T, l *listener) *Peer {
 	conn, err := l.Accept()
 	if err != nil {
 		t.Fatal(err)
@@ -85,11 +88,11 @@ func TestOnlyAnAdminActsAsAnother(t *testing.T) {
 	if _, err := (Caller{User: "bob"}).ActAs("alice"); err == nil {
 		t.Error("bob acted as alice")
 	}
-	alice, err := Caller{User: "root", Admin: true, ByAdmin: true}.ActAs("alice")
-	if err != nil || alice.User != "alice" || alice.Admin || !alice.ByAdmin {
+	alice, err := Caller{User: "root", Role: api.RoleAdmin}.ActAs("alice")
+	if err != nil || alice.User != "alice" || alice.IsAdmin() || !alice.ByAdmin() {
 		t.Errorf("got %+v, %v", alice, err)
 	}
-	if _, err := (Caller{User: "root", Admin: true}).ActAs("../x"); err == nil {
+	if _, err := (Caller{User: "root", Role: api.RoleAdmin}).ActAs("../x"); err == nil {
 		t.Error("a path was taken for a name")
 	}
 }

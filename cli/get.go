@@ -15,6 +15,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -28,7 +30,15 @@ type fetched struct {
 	Directory string   `json:"directory"`
 	Files     []string `json:"files"`
 	// Beside lists the files that were saved under another name, since a different file had theirs.
-	Beside []string `json:"beside,omitempty"`
+	Beside  []string `json:"beside,omitempty"`
+	skipped int
+}
+
+// saveRule says what a download may do to local files.
+type saveRule struct {
+	mayReplace func(name string, local fs.FileInfo) bool
+	// skips may be nil.
+	skips func(name string) bool
 }
 
 func getCommand() *cobra.Command {
@@ -50,7 +60,7 @@ A local file with other content is kept, and the output is saved beside it.`,
 		if err != nil {
 			return err
 		}
-		got, err := s.download(ctx, app.ID, filter, dir, func(fs.FileInfo) bool { return force })
+		got, err := s.download(ctx, app.ID, filter, dir, saveRule{mayReplace: func(string, fs.FileInfo) bool { return force }})
 		if err == nil && len(got.Files) == 0 {
 			err = fmt.Errorf("%s has no outputs; a stage names them in 'outputs', and 'heddle status %d' shows what stayed on the nodes", app.ID, app.ID.Seq)
 		}
@@ -69,20 +79,30 @@ A local file with other content is kept, and the output is saved beside it.`,
 	})
 }
 
-// bringBack puts what a job created in the current directory. It replaces only files that have not changed here since the job was sent.
-func (s *session) bringBack(ctx context.Context, app api.App, sent time.Time) error {
+// bringBack puts what a job created in the current directory. It replaces only files that the
+// job was given and that have not changed here since, and leaves alone the repositories that are here.
+func (s *session) bringBack(ctx context.Context, app api.App, given *parcel, sent time.Time) error {
 	var got fetched
+	rule := saveRule{
+		mayReplace: func(name string, local fs.FileInfo) bool { return given.shipped[name] && local.ModTime().Before(sent) },
+		skips: func(name string) bool {
+			return slices.ContainsFunc(given.repositories, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
+		},
+	}
 	err := persist(ctx, func() (err error) {
-		got, err = s.download(ctx, app.ID, api.OutputFilter{}, ".", func(local fs.FileInfo) bool { return local.ModTime().Before(sent) })
+		got, err = s.download(ctx, app.ID, api.OutputFilter{}, ".", rule)
 		return err
 	})
 	if err == nil && len(got.Files) > 0 {
 		notef("brought back %s", api.Count(len(got.Files), "file"))
 	}
+	if got.skipped > 0 {
+		notef("left .git as it is; 'heddle get %d -o DIR' fetches the %s that the job wrote there", app.ID.Seq, api.Count(got.skipped, "file"))
+	}
 	return err
 }
 
-func (s *session) download(ctx context.Context, id api.AppID, filter api.OutputFilter, dir string, mayReplace func(fs.FileInfo) bool) (fetched, error) {
+func (s *session) download(ctx context.Context, id api.AppID, filter api.OutputFilter, dir string, rule saveRule) (fetched, error) {
 	got := fetched{Directory: dir}
 	stream, err := s.Outputs(ctx, id, filter)
 	if err != nil {
@@ -103,8 +123,11 @@ func (s *session) download(ctx context.Context, id api.AppID, filter api.OutputF
 			return got, nil
 		} else if err != nil {
 			return got, err
+		} else if rule.skips != nil && rule.skips(header.Name) {
+			got.skipped++
+			continue
 		}
-		name, err := save(root, header, files, id, mayReplace)
+		name, err := save(root, header, files, id, rule)
 		if err != nil {
 			return got, err
 		}
@@ -116,7 +139,7 @@ func (s *session) download(ctx context.Context, id api.AppID, filter api.OutputF
 }
 
 // save gives a file its name only once it is whole.
-func save(root *os.Root, header *tar.Header, content io.Reader, id api.AppID, mayReplace func(fs.FileInfo) bool) (name string, err error) {
+func save(root *os.Root, header *tar.Header, content io.Reader, id api.AppID, rule saveRule) (name string, err error) {
 	unfinished, sum := *header, sha256.New()
 	unfinished.Name, unfinished.Typeflag = path.Join(path.Dir(header.Name), ".heddle-"+rand.Text()), tar.TypeReg
 	defer root.Remove(unfinished.Name) //nolint:errcheck // it is gone unless something failed
@@ -125,7 +148,7 @@ func save(root *os.Root, header *tar.Header, content io.Reader, id api.AppID, ma
 	}
 	for name = header.Name; ; name += fmt.Sprintf(".from-%d", id.Seq) {
 		local, err := root.Lstat(name)
-		if errors.Is(err, fs.ErrNotExist) || err == nil && !local.IsDir() && (mayReplace(local) && name == header.Name || hasContent(root, name, sum.Sum(nil))) {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && !local.IsDir() && (rule.mayReplace(name, local) && name == header.Name || hasContent(root, name, sum.Sum(nil))) {
 			return name, cmp.Or(root.Chtimes(unfinished.Name, time.Time{}, time.Now()), root.Rename(unfinished.Name, name))
 		} else if err != nil {
 			return "", err

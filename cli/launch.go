@@ -200,7 +200,7 @@ func (s *session) showFailure(ctx context.Context, app *api.App, stage string) {
 		}
 	}
 	if app.Type == api.JobType && app.Tasks.Succeeded > 0 {
-		notef("'heddle rerun %d --failed' repeats only what failed or never ran", app.ID.Seq)
+		notef("'heddle rerun %d --failed' repeats only what failed or never ran, with any uploads as they were", app.ID.Seq)
 	}
 }
 

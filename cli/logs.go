@@ -40,7 +40,7 @@ func logsCommand() *cobra.Command {
 			return s.Logs(ctx, id, filter, func(chunk api.LogChunk) error { return encoder.Encode(chunk) })
 		}
 		printer := newLogPrinter()
-		printer.wholeLines = app.Tasks.Total > 1 && filter.Follow
+		printer.wholeLines = app.Tasks.Total > 1 && filter.Task == nil
 		if onlyStderr {
 			filter.Stream, printer.stderr = api.Stderr, os.Stdout
 		}
@@ -95,6 +95,8 @@ func (p *logPrinter) print(chunk api.LogChunk) error {
 	delete(p.held, id)
 	if end := bytes.LastIndexByte(data, '\n') + 1; p.wholeLines && !chunk.Last && len(data)-end < longestHeldLine {
 		data, p.held[id] = data[:end], bytes.Clone(data[end:])
+	} else if p.wholeLines && chunk.Last && end < len(data) {
+		data = append(data, '\n')
 	}
 	err := p.write(id, data)
 	if chunk.Problem != "" {

@@ -16,7 +16,8 @@ import (
 // RMAdmin runs the rmadmin program, and returns its exit status.
 func RMAdmin(args []string) int {
 	root := &cobra.Command{Use: "rmadmin", Short: "Administer a Heddle ResourceManager"}
-	root.AddCommand(refreshQueuesCommand(), refreshNodesCommand(), drainCommand(), undrainCommand(), setNodeCommand())
+	root.AddCommand(refreshQueuesCommand(), refreshNodesCommand(), drainCommand(), undrainCommand(), setNodeCommand(),
+		tokenCommand(), backupCommand(), auditCommand())
 	// YARN spells each command with a leading dash.
 	args = slices.Clone(args)
 	for i, arg := range args {

@@ -71,7 +71,7 @@ Each task finds its number in HEDDLE_TASK_INDEX. Ctrl-C kills the job.`,
 		}
 		launch := launch{detach: f.detach, submit: s.submitter(&f.job, files, inFlags), queue: f.job.Queue}
 		if f.upload {
-			launch.afterwards = func(app api.App) error { return s.bringBack(ctx, app, began) }
+			launch.afterwards = func(app api.App) error { return s.bringBack(ctx, app, files, began) }
 		}
 		return s.launch(ctx, launch)
 	})
@@ -172,9 +172,10 @@ func (s *session) submitter(job *api.Job, files *parcel, explain func(error) err
 func rerunCommand() *cobra.Command {
 	var rerun api.Rerun
 	var detach bool
-	command := &cobra.Command{Use: "rerun APP", Short: "Run an ended job again, or only what failed of it"}
+	command := &cobra.Command{Use: "rerun APP", Short: "Run an ended job again, or only what failed of it",
+		Long: "Run an ended job again, with its files as they were uploaded then. 'heddle get' fetches the new outputs."}
 	flags := command.Flags()
-	flags.BoolVar(&rerun.Failed, "failed", false, "repeat only the tasks that failed or never ran")
+	flags.BoolVar(&rerun.Failed, "failed", false, "repeat only the tasks that failed or never ran, and the stages after theirs")
 	flags.StringVarP(&rerun.Queue, "queue", "q", "", "run in this `queue` instead")
 	flags.StringVar((*string)(&rerun.Memory), "memory", "", "give every task this `size` of memory instead")
 	flags.StringVar((*string)(&rerun.Time), "time", "", "give every task this `time` limit instead")

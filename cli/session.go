@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,20 +25,16 @@ func clientCommand(command *cobra.Command, run func(ctx context.Context, s *sess
 	var address, account, user string
 	s := &session{}
 	flags := command.Flags()
-	flags.StringVar(&address, "address", "", "the ResourceManager's `URL` (default $HEDDLE_ADDRESS, or "+api.DefaultAddress+")")
+	flags.StringVar(&address, "address", "", "the ResourceManager's `URL` (default $HEDDLE_ADDRESS, the latest login's, or "+api.DefaultAddress+")")
 	flags.StringVar(&account, "rm-account", "", "also trust a ResourceManager run by this `account` (default $HEDDLE_RM_ACCOUNT)")
 	flags.BoolVar(&s.asJSON, "json", false, "print JSON")
 	if flags.Lookup("user") == nil {
 		flags.StringVar(&user, "user", "", "act as this `user` (admins only)")
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
-		trust, err := auth.NewTrust(cmp.Or(account, os.Getenv("HEDDLE_RM_ACCOUNT")))
+		connection, err := connect(address, "", account)
 		if err != nil {
 			return err
-		}
-		connection, err := client.New(cmp.Or(address, os.Getenv("HEDDLE_ADDRESS"), api.DefaultAddress), trust.HTTPClient())
-		if err != nil {
-			return usageError{err}
 		}
 		s.Client = connection.As(user)
 		return advise(run(command.Context(), s, args))
@@ -69,7 +64,11 @@ func advise(err error) error {
 	if untrusted, ok := errors.AsType[*auth.UntrustedError](err); ok {
 		return fmt.Errorf("%w\nIf that is your cluster's account, pass --rm-account %[2]s or set HEDDLE_RM_ACCOUNT=%[2]s", untrusted, untrusted.Account)
 	}
-	if _, ok := errors.AsType[*client.UnreachableError](err); ok {
+	if away, ok := errors.AsType[*client.UnreachableError](err); ok && (errors.Is(err, auth.ErrNoToken) || errors.Is(err, auth.ErrOtherCluster)) {
+		return api.Errorf(api.CodeUnauthenticated, "not logged in to %s: %v\nGet a token from an admin, and run 'heddle login %[1]s'.", away.Address, away.Cause)
+	} else if ok && strings.HasPrefix(away.Address, "https:") {
+		return api.Errorf(api.CodeUnavailable, "%v\nIs heddle-rm running there? --address or HEDDLE_ADDRESS names another cluster.", err)
+	} else if ok {
 		return api.Errorf(api.CodeUnavailable, "%v\nStart a local cluster with 'heddle dev', or name yours with --address or HEDDLE_ADDRESS.", err)
 	}
 	return err
@@ -82,7 +81,7 @@ func persist(ctx context.Context, call func() error) error {
 	for {
 		began := time.Now()
 		err := call()
-		if ctx.Err() != nil || !client.IsOutage(err) {
+		if ctx.Err() != nil || !client.IsOutage(err) || errors.Is(err, auth.ErrNoToken) || errors.Is(err, auth.ErrOtherCluster) {
 			return err
 		}
 		// A call that lasted was answered for a while, so this is a new absence.

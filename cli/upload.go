@@ -30,9 +30,14 @@ type parcel struct {
 	// largest names the biggest file, which is the likeliest to be there by mistake.
 	largest      string
 	largestBytes int64
+	// shipped and repositories are the files that were packed from directories, and the .git that were left out.
+	shipped      map[string]bool
+	repositories []string
 }
 
-func newParcel(base string) *parcel { return &parcel{base: base, pending: map[*api.File][]byte{}} }
+func newParcel(base string) *parcel {
+	return &parcel{base: base, pending: map[*api.File][]byte{}, shipped: map[string]bool{}}
+}
 
 // unsent stands for the hash of a file until it is uploaded, so that the job can be checked first.
 var unsent = strings.Repeat("0", 64)
@@ -124,6 +129,9 @@ func (p *parcel) pack(dir string, honourIgnores bool) ([]byte, error) {
 		case err != nil:
 			return err
 		case honourIgnores && name != "." && (entry.Name() == ".git" || gitignore.NewMatcher(ignores).Match(parts, entry.IsDir())):
+			if entry.Name() == ".git" {
+				p.repositories = append(p.repositories, name)
+			}
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -144,6 +152,7 @@ func (p *parcel) pack(dir string, honourIgnores bool) ([]byte, error) {
 		if err := p.admit(filepath.Join(dir, name), info.Size(), packed.Len()); err != nil {
 			return err
 		}
+		p.shipped[name] = true
 		return archive.AddFile(stream, tree, name)
 	})
 	err = cmp.Or(err, stream.Close())

@@ -74,11 +74,33 @@ type RM struct {
 	// UserQuota bounds the uploads and outputs of each user, which are kept for Retention.
 	UserQuota api.Memory
 	Retention time.Duration
+	// History is kept for HistoryRetention, and of at most HistoryLimit applications.
+	HistoryRetention time.Duration
+	HistoryLimit     int64
+
+	// Hosts is the names that others know this host by. TLSCert and TLSKey are the operator's own files.
+	Hosts           []string
+	TLSCert, TLSKey string
+
+	MaxUserApps, MaxConnections, MaxClientConnections int64
+	ClientTimeout                                     time.Duration
+}
+
+// Name is the host in the ResourceManager's address, in a cluster of several hosts.
+func (r *RM) Name() string {
+	if len(r.Hosts) > 0 {
+		return r.Hosts[0]
+	} else if host, err := os.Hostname(); err == nil && r.Bind.IsUnspecified() {
+		return host
+	}
+	return r.Bind.String()
 }
 
 // Node is the NodeManager's own settings.
 type Node struct {
-	RM, RMAccount     string
+	RM, RMAccount string
+	JoinToken     string
+	// Bind is not valid when the agent is to choose.
 	Bind              netip.Addr
 	Port              uint16
 	Host, Rack, Label string
@@ -150,9 +172,19 @@ func (s *Settings) Keys() []Key {
 		{Name: "rm.exclude-file", set: text(&s.RM.ExcludeFile), path: true},
 		{Name: "rm.user-quota", Default: "20GiB", set: memory(&s.RM.UserQuota)},
 		{Name: "rm.file-retention", Default: "30d", set: duration(&s.RM.Retention, time.Second)},
+		{Name: "rm.history-retention", Default: "90d", set: duration(&s.RM.HistoryRetention, 100*time.Millisecond)},
+		{Name: "rm.history-limit", Default: "1000000", set: count(&s.RM.HistoryLimit)},
+		{Name: "rm.hosts", set: func(value string) error { s.RM.Hosts = list(value); return nil }},
+		{Name: "rm.tls-cert", set: text(&s.RM.TLSCert), path: true},
+		{Name: "rm.tls-key", set: text(&s.RM.TLSKey), path: true},
+		{Name: "rm.max-user-apps", Default: "50000", set: count(&s.RM.MaxUserApps)},
+		{Name: "rm.max-connections", Default: "50000", set: count(&s.RM.MaxConnections)},
+		{Name: "rm.max-client-connections", Default: "2000", set: count(&s.RM.MaxClientConnections)},
+		{Name: "rm.client-timeout", Default: "1m", set: duration(&s.RM.ClientTimeout, 100*time.Millisecond)},
+		{Name: "node.join-token", set: text(&s.Node.JoinToken)},
 		{Name: "node.rm", Default: api.DefaultAddress, set: text(&s.Node.RM)},
 		{Name: "node.rm-account", set: text(&s.Node.RMAccount)},
-		{Name: "node.bind", Default: "127.0.0.1", set: address(&s.Node.Bind)},
+		{Name: "node.bind", set: address(&s.Node.Bind)},
 		{Name: "node.port", Default: "8042", set: port(&s.Node.Port)},
 		{Name: "node.host", set: text(&s.Node.Host)},
 		{Name: "node.rack", Default: "/default-rack", set: text(&s.Node.Rack)},

@@ -28,7 +28,10 @@ type cluster struct {
 	rm        *daemon
 	url       string
 	client    *client.Client
-	nodes     int
+	trust     auth.Trust
+	// env is for the clients.
+	env   []string
+	nodes int
 }
 
 // node is a heddle-nodemanager with 4 cores and 8 GiB, unless its flags say otherwise.
@@ -40,12 +43,17 @@ type node struct {
 
 // newCluster starts a ResourceManager, with a queue file unless that is empty.
 func newCluster(t testing.TB, queueFile string, settings ...string) *cluster {
+	c := prepareCluster(t, queueFile, settings...)
+	c.begin()
+	return c
+}
+
+func prepareCluster(t testing.TB, queueFile string, settings ...string) *cluster {
 	c := &cluster{t: t, dir: openDir(t), rmProgram: "heddle-rm", settings: settings}
 	if queueFile != "" {
 		writeFile(t, c.queueFile(), queueFile)
 		c.settings = append(c.settings, "scheduler.allocation-file="+c.queueFile())
 	}
-	c.begin()
 	return c
 }
 
@@ -80,7 +88,7 @@ func (c *cluster) startRM() {
 	c.rm = startDaemon(c.t, program(c.rmProgram, args...))
 	c.url = c.rm.awaitLog(`is listening" url=(\S+)`)
 	var err error
-	c.client, err = client.New(c.url, auth.Trust{}.HTTPClient())
+	c.client, err = client.New(c.url, c.trust.HTTPClient())
 	check(c.t, err)
 }
 
@@ -89,9 +97,13 @@ func (c *cluster) restartRM() {
 	c.startRM()
 }
 
-func (c *cluster) addNode(flags ...string) *node {
+func (c *cluster) newNode(flags ...string) *node {
 	c.nodes++
-	n := &node{dir: c.path(fmt.Sprintf("node%d", c.nodes)), flags: flags}
+	return &node{dir: c.path(fmt.Sprintf("node%d", c.nodes)), flags: flags}
+}
+
+func (c *cluster) addNode(flags ...string) *node {
+	n := c.newNode(flags...)
 	c.startNode(n)
 	return n
 }
@@ -105,7 +117,7 @@ func (c *cluster) startNode(n *node) {
 
 func (c *cluster) command(name string, args ...string) *exec.Cmd {
 	command := program(name, args...)
-	command.Dir, command.Env = c.dir, append(command.Env, "HEDDLE_ADDRESS="+c.url)
+	command.Dir, command.Env = c.dir, slices.Concat(command.Env, c.env, []string{"HEDDLE_ADDRESS=" + c.url})
 	return command
 }
 

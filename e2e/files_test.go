@@ -141,6 +141,14 @@ func TestUploadShipsTheDirectoryAndBringsBackWhatIsNew(t *testing.T) {
 	equal(t, "what the tasks saw", sortedLines(run(t, command).expect(t, 0).stdout), []string{".gitignore", ".gitignore", "src", "src"})
 	files["src/made-0"], files["src/made-1"] = "0\n", "1\n"
 	equal(t, "the directory", filesIn(t, c.path("project")), files)
+
+	writeFile(t, c.path("project/.git/HEAD"), "mine")
+	command = c.command("heddle", "run", "--upload", "sh", "-c", `mkdir .git; echo new | tee .git/HEAD .git/more secret.env src/made-0 "$(printf 'caf\351')"`)
+	command.Dir = c.path("project")
+	run(t, command).expect(t, 0)
+	files[".git/HEAD"], files["secret.env.from-2"], files["src/made-0"] = "mine", "new\n", "new\n"
+	equal(t, "the directory", filesIn(t, c.path("project")), files)
+	contains(t, c.heddle("status", "2").stdout, "UTF-8 name")
 	contains(t, c.awaitEnd(c.submit("stages: [{command: 'true', workdir: /no/such}]"), api.StateFailed).Diagnostics, "--upload")
 }
 

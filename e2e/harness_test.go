@@ -132,6 +132,7 @@ type daemon struct {
 func program(name string, args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(binDir, name), args...)
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "HEDDLE_") })
+	command.Env = append(command.Env, "XDG_CONFIG_HOME="+filepath.Join(binDir, "no-logins"))
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return command
 }

@@ -85,7 +85,8 @@ func TestNoGPUIsGivenTwice(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, "")
 	writeFile(t, c.path("bin/nvidia-smi"), "#!/bin/sh\nprintf '0\\n1\\n2\\n'")
-	found := &node{dir: c.path("found"), flags: []string{"--set", "node.host=found"}, env: []string{"PATH=" + c.path("bin") + ":" + os.Getenv("PATH")}}
+	found := c.newNode("--set", "node.host=found")
+	found.env = []string{"PATH=" + c.path("bin") + ":" + os.Getenv("PATH")}
 	c.startNode(found)
 	c.addNode("--set", "node.host=listed", "--set", "node.gpus=4,7")
 

@@ -184,3 +184,11 @@ func TestASiteFileConfiguresTheDaemons(t *testing.T) {
 	contains(t, first, "yarn-site.xml:6: may block a migration: yarn.resourcemanager.keytab")
 	contains(t, rest, "yarn.log-aggregation-enable is ignored")
 }
+
+func TestWhyNamesAnAppThatHoldsASlotAndCannotRun(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "queues: {c: {maxResources: 3GiB, maxRunningApps: 1}}")
+	c.addNode()
+	c.start("true", "-q", "c", "--memory", "4GiB")
+	contains(t, c.app(c.start("true", "-q", "c")).Reason.Message, "counting application 1, which cannot run")
+}

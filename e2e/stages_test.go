@@ -43,6 +43,7 @@ stages:
 		"stages: [{name: load, command: x}, {name: train, after: [laod], command: x}]": `there is no stage "laod"; did you mean load?`,
 		"stages:\n  - command: x\n    retrys: 2":                                       ":3: retrys",
 		"stages:\n  - command: x\n    tasks: many":                                     ":3: wanted a whole number",
+		"stages: [{command: [cp, a, b, ~]}]":                                           "command[3]: has no value",
 		"files: [missing.py]\nstages: [{command: x}]":                                  "missing.py: no such file",
 		"stages: [{command: x, outputs: [../secret]}]":                                 "not a pattern of paths inside the work directory",
 	} {
@@ -153,6 +154,19 @@ stages:
 	c.heddle("get", "2", "-o", "out").expect(t, 0)
 	equal(t, "the joined parts", readFile(c.path("out/all")), "0\n1\n2\n")
 	equal(t, "runs of the first stage", len(c.awaitLines("ledger", 4)), 4)
+}
+
+func TestARerunRepeatsWhatWasComputedWithoutAToleratedTask(t *testing.T) {
+	t.Parallel()
+	c, _, _ := twoNodes(t)
+	c.awaitEnd(c.submit(`
+stages:
+  - {name: sum, after: make, command: 'cat part*', outputs: part.make-0}
+  - {name: make, tasks: 2, tolerate: 1, command: 'echo $HEDDLE_TASK_INDEX > part; [ $HEDDLE_TASK_INDEX = 0 -o -e DIR/mended ]', outputs: part}`), api.StateFinished)
+	c.touch("mended")
+	equal(t, "the sum", c.heddle("rerun", "1", "--failed").expect(t, 0).stdout, "0\n1\n")
+	equal(t, "an input that is named as an output", c.heddle("get", "2", "--stage", "sum").expect(t, 0).stdout, "part.make-0\n")
+	equal(t, "lines with no end", sortedLines(c.heddle("run", "-n", "2", "printf", "x").expect(t, 0).stdout), []string{"x", "x"})
 }
 
 func TestAMillionWaitingTasksCostNoMemory(t *testing.T) {

@@ -16,7 +16,9 @@ import (
 type accounts struct {
 	// canSwitch is set for an agent that is root and not for development.
 	canSwitch bool
-	own       *account
+	// byTokens says that users are known by tokens, and not by the accounts that they hold here.
+	byTokens bool
+	own      *account
 	// shared, if set, is for users who have no account here.
 	shared *account
 }
@@ -26,9 +28,9 @@ type account struct {
 	ids  *keeperpb.Account
 }
 
-func newAccounts(sharedName string, trust auth.Trust, development bool) (*accounts, error) {
+func newAccounts(sharedName string, trust auth.Trust, development, byTokens bool) (*accounts, error) {
 	home, _ := os.UserHomeDir() // a service may have none
-	a := &accounts{canSwitch: os.Geteuid() == 0 && !development, own: &account{home: home}}
+	a := &accounts{canSwitch: os.Geteuid() == 0 && !development, byTokens: byTokens, own: &account{home: home}}
 	if sharedName == "" {
 		return a, nil
 	}
@@ -36,10 +38,21 @@ func newAccounts(sharedName string, trust auth.Trust, development bool) (*accoun
 	if a.shared, err = lookUp(sharedName); err != nil {
 		return nil, fmt.Errorf("node.shared-account: %w", err)
 	}
-	if trust.Trusts(a.shared.ids.Uid) {
+	// With tokens an account is an admin's only if it holds a login, which its containers could read.
+	logins, _ := auth.Logins()
+	ownIsPlain := byTokens && !a.canSwitch && len(logins) == 0
+	if uid := a.shared.ids.Uid; uid == 0 || trust.Trusts(uid) && !ownIsPlain {
 		return nil, fmt.Errorf("node.shared-account: %s is an admin's account; name one with no rights, such as nobody", sharedName)
+	} else if !a.canSwitch && int(uid) != os.Geteuid() {
+		a.shared = nil
 	}
 	return a, nil
+}
+
+// isSystemAccount goes by the range that Linux distributions give to people.
+func isSystemAccount(uid uint32) bool {
+	const firstPerson, nobody = 1000, 65534
+	return uid < firstPerson || uid == nobody
 }
 
 func lookUp(name string) (*account, error) {
@@ -61,20 +74,22 @@ func lookUp(name string) (*account, error) {
 
 func (a *accounts) choose(launch *nodepb.Launch, node string) (*account, error) {
 	if !a.canSwitch {
-		if !launch.ByAdmin {
+		if !launch.ByAdmin && a.shared == nil {
 			return nil, fmt.Errorf("the agent of node %s is not root, so it runs only what admins submit", node)
 		}
 		return a.own, nil
 	}
 	found, err := lookUp(launch.User)
-	if _, unknown := errors.AsType[user.UnknownUserError](err); unknown {
-		if a.shared == nil {
-			return nil, fmt.Errorf("user %s has no account on node %s; make one, or set node.shared-account", launch.User, node)
-		}
+	_, unknown := errors.AsType[user.UnknownUserError](err)
+	barred := err == nil && (a.byTokens && isSystemAccount(found.ids.Uid) || found.ids.Uid == 0 && !launch.ByAdmin)
+	switch {
+	case !unknown && !barred:
+		return found, err
+	case a.shared != nil:
 		return a.shared, nil
+	case barred:
+		return nil, fmt.Errorf("%s is a system account on node %s, and no task runs as one; submit as another --user, or set node.shared-account", launch.User, node)
+	default:
+		return nil, fmt.Errorf("user %s has no account on node %s; make one, or set node.shared-account", launch.User, node)
 	}
-	if err == nil && found.ids.Uid == 0 && !launch.ByAdmin {
-		return nil, fmt.Errorf("user %s is root on node %s, and no admin submitted this", launch.User, node)
-	}
-	return found, err
 }

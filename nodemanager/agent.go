@@ -4,11 +4,11 @@ package nodemanager
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -50,12 +50,14 @@ type Agent struct {
 	files        *files.Service
 	janitor      *files.Janitor
 	sharedLogs   string
+	// tls is set before the listener is served, in a cluster of several hosts.
+	tls *tls.Config
 	// sickness is what the last health check found, or empty.
 	sickness atomic.Pointer[string]
 }
 
 // Open does all that can fail at the start. The caller must then call Run.
-func Open(settings *conf.Settings, options Options) (_ *Agent, err error) {
+func Open(ctx context.Context, settings *conf.Settings, options Options) (_ *Agent, err error) {
 	a := &Agent{settings: settings.Node, sharedLogs: settings.SharedLogDir, options: options, layout: keeper.Layout(filepath.Join(settings.DataDir, "node"))}
 	if a.trust, err = auth.NewTrust(a.settings.RMAccount); err != nil {
 		return nil, fmt.Errorf("node.rm-account: %w", err)
@@ -63,7 +65,7 @@ func Open(settings *conf.Settings, options Options) (_ *Agent, err error) {
 	if a.rm, err = client.New(a.settings.RM, a.trust.HTTPClient()); err != nil {
 		return nil, fmt.Errorf("--rm: %w", err)
 	}
-	if a.accounts, err = newAccounts(a.settings.SharedAccount, a.trust, options.Development); err != nil {
+	if a.accounts, err = newAccounts(a.settings.SharedAccount, a.trust, options.Development, a.rm.Secure()); err != nil {
 		return nil, err
 	}
 	if err := a.layout.Create(); err != nil {
@@ -74,22 +76,32 @@ func Open(settings *conf.Settings, options Options) (_ *Agent, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := a.equip(); err != nil {
+	if err := a.equip(ctx); err != nil {
 		a.close()
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *Agent) equip() (err error) {
+func (a *Agent) equip(ctx context.Context) (err error) {
 	s := &a.settings
-	if a.listener, err = auth.Listen(netip.AddrPortFrom(s.Bind, s.Port)); err != nil {
+	address, err := a.listen()
+	if err != nil {
 		return fmt.Errorf("%w (see --port and node.bind)", err)
 	}
-	if err := a.describeHost(); err != nil {
+	if err := a.describeHost(address); err != nil {
 		return err
 	}
-	if a.files, err = files.Open(a.layout, a.rm, s.CacheSize.Bytes()); err != nil {
+	if a.rm.Secure() {
+		credential, err := a.enroll(ctx)
+		if err == nil {
+			a.tls, err = credential.ServerConfig()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if a.files, err = files.Open(a.layout, a.rm.AsNode(a.registration.Id), s.CacheSize.Bytes()); err != nil {
 		return err
 	}
 	a.janitor = a.files.NewJanitor(files.Retention{Age: s.Retention, MaxBytes: s.KeptSize.Bytes(), FreeBytes: 2 * s.MinFreeDisk.Bytes()})
@@ -116,7 +128,7 @@ func (a *Agent) Run(ctx context.Context) error {
 	web := a.httpServer()
 	go func() { _ = web.Serve(a.listener) }() // ends with Close
 	defer web.Close()
-	slog.Info("the NodeManager is listening", "node", a.registration.Id, "url", "http://"+a.registration.Address,
+	slog.Info("the NodeManager is listening", "node", a.registration.Id, "url", a.url(),
 		"capacity", api.Resources{MemoryMB: a.registration.MemoryMb, VCores: a.registration.Vcores, Named: a.registration.NamedResources}, "limits", a.limits.Name)
 
 	for pause, lastFault := shortestPause, ""; ; pause = min(2*pause, longestPause) {

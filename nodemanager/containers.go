@@ -94,6 +94,8 @@ func (s *session) prepared(t *tracked, launch *nodepb.Launch, item string, err e
 	switch {
 	case client.IsOutage(err):
 		return err
+	case err != nil && t.phase == preparing && api.AsError(err).Code == api.CodeConflict:
+		return err // it shared a download with a container that has ended
 	case t.phase != preparing:
 		go s.janitor.Take(launch.Id.Value().String())
 		return nil

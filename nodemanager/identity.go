@@ -30,14 +30,24 @@ func (a *Agent) identify(host string) (id, instance string, err error) {
 		return id, instance, err
 	}
 	id, instance = net.JoinHostPort(host, a.port()), strings.ToLower(rand.Text()[:10])
-	return id, instance, os.WriteFile(path, []byte(id+"\n"+instance), 0o600)
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC|os.O_SYNC, 0o600)
+	if err == nil {
+		_, err = file.WriteString(id + "\n" + instance)
+		err = errors.Join(err, file.Close())
+	}
+	return id, instance, err
 }
 
 // describeHost finds what the node has to offer.
-func (a *Agent) describeHost() (err error) {
+func (a *Agent) describeHost(address string) (err error) {
 	s := &a.settings
-	r := &nodepb.Registration{Host: s.Host, Address: a.listener.Addr().String(), Rack: s.Rack, Label: s.Label, Version: api.Version(),
-		MemoryMb: int64(s.Memory), Vcores: cmp.Or(s.VCores, int64(runtime.NumCPU())), NamedResources: map[string]int64{}}
+	r := &nodepb.Registration{Host: s.Host, Address: address, Rack: s.Rack, Label: s.Label, Version: api.Version(),
+		MemoryMb: int64(s.Memory), Vcores: cmp.Or(s.VCores, int64(runtime.NumCPU())), NamedResources: map[string]int64{},
+		OldestProtocol: nodepb.OldestProtocol, NewestProtocol: nodepb.NewestProtocol}
+	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	if r.Boot = strings.TrimSpace(string(boot)); err != nil {
+		return err
+	}
 	if r.Host == "" {
 		if r.Host, err = os.Hostname(); err != nil {
 			return fmt.Errorf("%w; set node.host", err)

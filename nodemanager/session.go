@@ -7,11 +7,14 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"slices"
+	"strconv"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	"github.com/heddle-rm/heddle/api"
@@ -54,20 +57,29 @@ type session struct {
 }
 
 func isRefusal(err error) bool {
+	if err == nil {
+		return false
+	}
 	_, untrusted := errors.AsType[*auth.UntrustedError](err)
 	code := status.Code(err)
 	return untrusted || code == codes.PermissionDenied || code == codes.InvalidArgument || code == codes.AlreadyExists ||
-		api.AsError(err).Code == api.CodeForbidden
+		slices.Contains([]api.ErrorCode{api.CodeForbidden, api.CodeUnauthenticated}, api.AsError(err).Code) ||
+		errors.Is(err, auth.ErrOtherCluster) || errors.Is(err, keeper.ErrOtherProtocol)
 }
 
 // session runs until the connection fails or stop ends.
 func (a *Agent) session(stop context.Context) (registered bool, err error) {
-	cluster, err := a.rm.Cluster(stop)
+	hello, err := a.rm.AsNode(a.registration.Id).Hello(stop)
 	if err != nil {
 		return false, err
 	}
-	conn, err := grpc.NewClient("passthrough:///"+cluster.NodeAddress, grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) { return a.trust.Dial(ctx, "tcp", address) }),
+	dial := a.trust.Dial
+	if a.rm.Secure() {
+		dial = a.trust.DialTLS
+	}
+	// The dialer makes the connection secure, so gRPC need not.
+	conn, err := grpc.NewClient("passthrough:///"+net.JoinHostPort(a.rm.Host(), strconv.Itoa(hello.StreamPort)), grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) { return dial(ctx, "tcp", address) }),
 		grpc.WithStaticStreamWindowSize(nodepb.WindowBytes), grpc.WithStaticConnWindowSize(nodepb.WindowBytes),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(nodepb.MaxMessageBytes)))
 	if err != nil {
@@ -81,7 +93,7 @@ func (a *Agent) session(stop context.Context) (registered bool, err error) {
 
 	s := &session{Agent: a, ctx: ctx, events: make(chan func() error, backlog), containers: map[api.ContainerID]*tracked{},
 		order: &keeperpb.Order{}, beat: &nodepb.Beat{Registration: a.registration, Report: &nodepb.Report{}, Sickness: a.sickness.Load()}}
-	if s.stream, err = nodepb.NewTrackerClient(conn).Connect(ctx); err != nil {
+	if s.stream, err = nodepb.NewTrackerClient(conn).Connect(metadata.AppendToOutgoingContext(ctx, "authorization", a.trust.Bearer())); err != nil {
 		return false, err
 	}
 	attached := time.Now()

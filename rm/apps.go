@@ -22,7 +22,15 @@ func (m *Manager) IssueID(ctx context.Context) (api.AppID, error) {
 
 // Submit returns once the application is on disk. A repeat returns the same id and does nothing.
 func (m *Manager) Submit(ctx context.Context, s machine.Submission) (api.AppID, error) {
-	if err := cmp.Or(s.Job.Check(), api.CheckName("Idempotency-Key", s.Key)); err != nil {
+	id, err := m.submit(context.WithoutCancel(ctx), s)
+	if err != nil {
+		return id, m.noted(s.Caller, "submit", "", err)
+	}
+	return id, m.noted(s.Caller, "submit", id.String(), nil)
+}
+
+func (m *Manager) submit(ctx context.Context, s machine.Submission) (api.AppID, error) {
+	if err := cmp.Or(s.Caller.Require(auth.Use, "submit"), s.Job.Check(), api.CheckName("Idempotency-Key", s.Key)); err != nil {
 		return api.AppID{}, err
 	}
 	if err := m.claimUploads(s.Caller.User, s.Job); err != nil {
@@ -108,11 +116,11 @@ func (m *Manager) Apps(ctx context.Context, filter api.AppFilter) (api.AppPage, 
 
 // Kill stops an application and reports on it. For one that has ended, it only reports.
 func (m *Manager) Kill(ctx context.Context, caller auth.Caller, id api.AppID) (api.App, error) {
-	err := do(ctx, m, func(state *machine.Machine) error { return state.Kill(caller, id) })
-	if err != nil && !errors.Is(err, machine.ErrNotLive) {
-		return api.App{}, err
+	app, err := m.change(ctx, caller, "kill", id, func(state *machine.Machine) error { return state.Kill(caller, id) })
+	if app.State.Ended() {
+		return app, nil
 	}
-	return m.App(ctx, id)
+	return app, err
 }
 
 // Move puts an application in another queue, and reports on it.
@@ -120,7 +128,7 @@ func (m *Manager) Move(ctx context.Context, caller auth.Caller, id api.AppID, qu
 	if queue == "" {
 		return api.App{}, api.Invalid("queue", "is required")
 	}
-	return m.change(ctx, id, func(state *machine.Machine) error { return state.Move(caller, id, queue) })
+	return m.change(ctx, caller, "move to "+queue, id, func(state *machine.Machine) error { return state.Move(caller, id, queue) })
 }
 
 // SetPriority changes an application's priority, and reports on it.
@@ -129,27 +137,19 @@ func (m *Manager) SetPriority(ctx context.Context, caller auth.Caller, id api.Ap
 	if err != nil || text == "" {
 		return api.App{}, cmp.Or(err, api.Invalid("priority", "is required"))
 	}
-	return m.change(ctx, id, func(state *machine.Machine) error { return state.SetPriority(caller, id, priority) })
+	return m.change(ctx, caller, fmt.Sprint("set priority to ", priority), id, func(state *machine.Machine) error { return state.SetPriority(caller, id, priority) })
 }
 
 // change applies an operation that only a live application can take.
-func (m *Manager) change(ctx context.Context, id api.AppID, operation func(*machine.Machine) error) (api.App, error) {
+func (m *Manager) change(ctx context.Context, caller auth.Caller, action string, id api.AppID, operation func(*machine.Machine) error) (api.App, error) {
+	// Once begun, it is carried through and recorded, even if its caller leaves.
+	ctx = context.WithoutCancel(ctx)
 	refusal := do(ctx, m, operation)
-	if refusal != nil && !errors.Is(refusal, machine.ErrNotLive) {
-		return api.App{}, refusal
-	}
 	app, err := m.App(ctx, id)
-	if err == nil && refusal != nil {
-		err = api.Errorf(api.CodeConflict, "%s has ended as %s", app.ID, app.State)
+	if errors.Is(refusal, machine.ErrNotLive) {
+		refusal = cmp.Or(err, api.Errorf(api.CodeConflict, "%s has ended as %s", app.ID, app.State))
+	} else if refusal != nil {
+		app.State = ""
 	}
-	return app, err
-}
-
-// Authorize reports on an application if the caller may see or change what is private to it.
-func (m *Manager) Authorize(ctx context.Context, caller auth.Caller, action string, id api.AppID) (api.App, error) {
-	app, err := m.App(ctx, id)
-	if err != nil {
-		return app, err
-	}
-	return app, do(ctx, m, func(state *machine.Machine) error { return state.Authorize(caller, action, &app) })
+	return app, cmp.Or(m.noted(caller, action, cmp.Or(app.ID, id).String(), refusal), err)
 }

@@ -15,25 +15,35 @@ import (
 
 // Upload stores one of a job's files for the caller.
 func (m *Manager) Upload(caller auth.Caller, content io.Reader) (string, error) {
+	if err := m.require(caller, auth.Use, "upload a file"); err != nil {
+		return "", err
+	}
 	return m.config.Blobs.Put(caller.User, content)
 }
 
 // Download opens one of the caller's uploads.
 func (m *Manager) Download(caller auth.Caller, hash string) (*os.File, error) {
+	if err := m.require(caller, auth.Use, "download a file"); err != nil {
+		return nil, err
+	}
 	return m.config.Blobs.Get(caller.User, hash)
 }
 
-// claimUploads refuses a job whose uploads are missing or too large, and keeps them for it.
-func (m *Manager) claimUploads(user string, job *api.Job) error {
+func filesOf(job *api.Job) []api.File {
 	files := slices.Clone(job.Files)
 	for _, stage := range job.Stages {
 		if files = append(files, stage.Files...); stage.Each != nil {
 			files = append(files, *stage.Each)
 		}
 	}
+	return files
+}
+
+// claimUploads refuses a job whose uploads are missing or too large, and keeps them for it.
+func (m *Manager) claimUploads(user string, job *api.Job) error {
 	sizes := map[string]int64{}
 	total := int64(0)
-	for _, file := range files {
+	for _, file := range filesOf(job) {
 		if _, counted := sizes[file.Upload]; counted || file.Upload == "" {
 			continue
 		}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/rm/machine"
 	"github.com/heddle-rm/heddle/rm/store"
 )
@@ -41,9 +43,14 @@ var errStopped = api.Errorf(api.CodeUnavailable, "the ResourceManager is stoppin
 
 // Run serves events until ctx ends. It returns an error only if the store cannot be read back.
 func (m *Manager) Run(ctx context.Context) error {
+	var chores sync.WaitGroup
+	defer chores.Wait() // before the store is closed
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	defer close(m.stopped)
-	go m.rereadQueues(ctx)
-	go m.sweepBlobs(ctx)
+	for _, chore := range []func(context.Context){m.rereadQueues, m.sweepBlobs, m.pruneHistory} {
+		chores.Go(func() { chore(ctx) })
+	}
 	for {
 		l := &loop{Manager: m, machine: m.recovered, written: make(chan error, 1)}
 		err := l.run(ctx)
@@ -200,6 +207,11 @@ func (m *Manager) post(ctx context.Context, e event) error {
 
 // call runs operation on the machine, and returns once its result may be shown.
 func call[T any](ctx context.Context, m *Manager, operation func(*machine.Machine) (T, error)) (none T, err error) {
+	endTurn, err := m.turns.take(ctx, auth.From(ctx).User)
+	if err != nil {
+		return none, err
+	}
+	defer endTurn()
 	var result T
 	var refusal error
 	settled := make(chan error, 1)

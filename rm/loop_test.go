@@ -50,10 +50,10 @@ func check(t *testing.T, err error) {
 func startGated(t *testing.T) (*Manager, *gatedStore, *testLink) {
 	disk, err := store.Open(t.TempDir(), time.Now())
 	check(t, err)
-	queues, err := OpenQueueFile(schedulers.NewOptions(conf.Scheduler{Class: "fifo"}))
+	queues, err := OpenQueueFile(schedulers.NewOptions(conf.Scheduler{Class: "fifo"}), nil)
 	check(t, err)
 	gated := &gatedStore{disk, make(chan *store.Batch), make(chan error)}
-	m, err := New(gated, Config{Queues: queues, FileRetention: time.Hour, Machine: machine.Config{NodeExpiry: time.Hour}})
+	m, err := New(gated, Config{Queues: queues, FileRetention: time.Hour, HistoryRetention: time.Hour, Machine: machine.Config{NodeExpiry: time.Hour}})
 	check(t, err)
 	stopped := make(chan error)
 	go func() { stopped <- m.Run(t.Context()) }()

@@ -4,6 +4,7 @@ package rm
 
 import (
 	"context"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/heddle-rm/heddle/rm/machine"
 	"github.com/heddle-rm/heddle/rm/store"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
+	"github.com/heddle-rm/heddle/rm/trail"
 	"github.com/heddle-rm/heddle/schedulers"
 )
 
@@ -19,11 +21,13 @@ import (
 type Config struct {
 	Machine machine.Config
 	Queues  *QueueFile
-	// NodeAddress is where nodes open their streams.
-	NodeAddress              string
-	IncludeFile, ExcludeFile string
-	Blobs                    *blobs.Store
-	FileRetention            time.Duration
+	// Tokens is nil on one host.
+	Tokens                          *Tokens
+	Trail                           *trail.Log
+	IncludeFile, ExcludeFile        string
+	Blobs                           *blobs.Store
+	FileRetention, HistoryRetention time.Duration
+	HistoryLimit                    int
 }
 
 // Store is where a Manager keeps its state. Commit takes a whole batch, so that replication can stand in front.
@@ -34,6 +38,8 @@ type Store interface {
 	Spec(app uint32) (*store.Spec, error)
 	History(*api.AppFilter) ([]api.App, error)
 	Runs(app uint32, next uint64, visit func(*storepb.Run)) (uint64, error)
+	Prune(before time.Time, keep int) error
+	Backup(now time.Time) (*os.File, error)
 }
 
 // Manager is a running ResourceManager. Its methods are safe for concurrent use.
@@ -52,25 +58,30 @@ type Manager struct {
 	events   chan event
 	stopped  chan struct{}
 	watchers watchers
+	turns    turns
 }
 
 // New recovers from the store. Nothing is served until Run.
 func New(state Store, config Config) (_ *Manager, err error) {
 	m := &Manager{
 		config: config, store: state, started: time.Now().UTC(), timings: newTimings(),
-		events: make(chan event, 4*eventsPerRound), stopped: make(chan struct{}),
+		events: make(chan event, 4*eventsPerRound), stopped: make(chan struct{}), turns: turns{byUser: map[string]*line{}},
 	}
 	m.policy.Store(&config.Queues.initial)
 	if m.roster, err = m.readRoster(); err != nil {
 		return nil, err
 	}
-	return m, m.recoverMachine()
+	if err := m.recoverMachine(); err != nil {
+		return nil, err
+	}
+	config.Queues.saveIn(m.recovered, config.Queues.inForce)
+	return m, nil
 }
 
 // Cluster reports on the cluster as a whole.
 func (m *Manager) Cluster(ctx context.Context) (api.Cluster, error) {
 	cluster, err := read(ctx, m, (*machine.Machine).Cluster)
-	cluster.Version, cluster.Started, cluster.NodeAddress = api.Version(), m.started, m.config.NodeAddress
+	cluster.Version, cluster.Started = api.Version(), m.started
 	m.config.Queues.describe(&cluster)
 	return cluster, err
 }

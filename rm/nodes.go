@@ -2,6 +2,7 @@ package rm
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -44,22 +45,24 @@ func (m *Manager) DropAbsentNodes(ctx context.Context) error {
 
 // ChangeNode applies an admin's change to the node with that id, or to all on that host.
 func (m *Manager) ChangeNode(ctx context.Context, caller auth.Caller, name string, change *api.NodeChange) ([]api.Node, error) {
-	if err := caller.RequireAdmin("change a node"); err != nil {
+	if err := m.require(caller, auth.Administer, "change a node"); err != nil {
 		return nil, err
 	}
-	return call(ctx, m, func(state *machine.Machine) ([]api.Node, error) { return state.ChangeNode(name, change) })
+	nodes, err := call(context.WithoutCancel(ctx), m, func(state *machine.Machine) ([]api.Node, error) { return state.ChangeNode(name, change) })
+	details, _ := json.Marshal(change) // it was read from JSON
+	return nodes, m.noted(caller, "change node", name+" "+string(details), err)
 }
 
 // RefreshNodes rereads the include and exclude files, and lists the nodes that this changes.
 func (m *Manager) RefreshNodes(ctx context.Context, caller auth.Caller, timeout *time.Duration) ([]api.Node, error) {
-	if err := caller.RequireAdmin("refresh the nodes"); err != nil {
+	if err := m.require(caller, auth.Administer, "refresh the nodes"); err != nil {
 		return nil, err
 	}
 	if m.config.IncludeFile+m.config.ExcludeFile == "" {
 		return nil, api.Errorf(api.CodeConflict, "neither rm.include-file nor rm.exclude-file is set; 'rmadmin drain' needs no file")
 	}
 	roster, err := m.readRoster()
-	if err != nil {
+	if m.noted(caller, "refresh nodes", "", err) != nil {
 		return nil, err
 	}
 	return read(ctx, m, func(state *machine.Machine) []api.Node {

@@ -15,6 +15,7 @@ import (
 	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/conf/markup"
 	"github.com/heddle-rm/heddle/rm/machine"
+	"github.com/heddle-rm/heddle/rm/store"
 	"github.com/heddle-rm/heddle/schedulers"
 )
 
@@ -30,12 +31,15 @@ type QueueFile struct {
 	// mu lets one reload run at a time, and guards inForce, the content last accepted.
 	mu      sync.Mutex
 	inForce []byte
+	// stored is the content that the store is known to have.
+	stored []byte
 	// fault says why the file on disk was refused, while it is.
 	fault atomic.Pointer[string]
 }
 
-// OpenQueueFile reads the first policy. A file that is named but missing or bad is an error.
-func OpenQueueFile(options schedulers.Options) (*QueueFile, error) {
+// OpenQueueFile reads the first policy. A file that is named but missing or bad is an error,
+// unless lastGood is an earlier content of it.
+func OpenQueueFile(options schedulers.Options, lastGood *store.QueueFile) (*QueueFile, error) {
 	settings := options.Scheduler
 	driver, err := schedulers.Lookup(settings.Class)
 	if err != nil {
@@ -54,17 +58,37 @@ func OpenQueueFile(options schedulers.Options) (*QueueFile, error) {
 			return nil, err
 		}
 	}
-	if q.inForce, err = q.read(); err != nil {
-		return nil, err
+	content, err := q.read()
+	if err == nil {
+		err = q.begin(content)
 	}
-	policy, notes, err := driver.Read(q.path, q.inForce, options)
-	if err != nil {
-		return nil, err
+	if lastGood == nil || lastGood.Class != driver.Name || lastGood.Path != q.path {
+		return q, err
 	}
-	q.initial = policy
-	slog.Info("read the queue file", "file", q.path, "scheduler", driver.Name, "queues", len(policy.Plan().Root.Index()))
-	logWarnings(q.path, notes.Warnings)
+	if q.stored = lastGood.Content; err == nil || q.begin(lastGood.Content) != nil {
+		return q, err
+	}
+	q.fault.Store(new(err.Error()))
+	slog.Error("THE QUEUE FILE IS BROKEN; using the last good one from the store until it is mended", "cause", err)
 	return q, nil
+}
+
+func (q *QueueFile) begin(content []byte) error {
+	policy, notes, err := q.driver.Read(q.path, content, q.options)
+	if err != nil {
+		return err
+	}
+	q.initial, q.inForce = policy, content
+	slog.Info("read the queue file", "file", q.path, "scheduler", q.driver.Name, "queues", len(policy.Plan().Root.Index()))
+	logWarnings(q.path, notes.Warnings)
+	return nil
+}
+
+// saveIn has the content stored as the last good one, if it is not that already.
+func (q *QueueFile) saveIn(state *machine.Machine, content []byte) {
+	if !bytes.Equal(content, q.stored) {
+		state.SaveQueueFile(&store.QueueFile{Class: q.driver.Name, Path: q.path, Content: content})
+	}
 }
 
 func (q *QueueFile) read() ([]byte, error) {
@@ -90,7 +114,7 @@ func logWarnings(file string, warnings []api.Note) {
 
 // RefreshQueues rereads the queue file now. A bad file changes nothing, and neither does a dry run.
 func (m *Manager) RefreshQueues(ctx context.Context, caller auth.Caller, dryRun bool) (api.Refresh, error) {
-	if err := caller.RequireAdmin("refresh the queues"); err != nil {
+	if err := m.require(caller, auth.Administer, "refresh the queues"); err != nil {
 		return api.Refresh{}, err
 	}
 	q := m.config.Queues
@@ -99,7 +123,8 @@ func (m *Manager) RefreshQueues(ctx context.Context, caller auth.Caller, dryRun 
 	}
 	if !dryRun {
 		// Once begun, a reload is carried through, even if its caller leaves.
-		return m.reload(context.WithoutCancel(ctx), true)
+		refresh, err := m.reload(context.WithoutCancel(ctx), true)
+		return refresh, m.noted(caller, "refresh queues", q.path, err)
 	}
 	content, err := q.read()
 	if err != nil {
@@ -110,7 +135,7 @@ func (m *Manager) RefreshQueues(ctx context.Context, caller auth.Caller, dryRun 
 
 // TryQueues is a dry run of another file. Fair's own file is no place to try things, since it is reread by itself.
 func (m *Manager) TryQueues(ctx context.Context, caller auth.Caller, name string, file io.Reader) (api.Refresh, error) {
-	if err := caller.RequireAdmin("try a queue file"); err != nil {
+	if err := m.require(caller, auth.Administer, "try a queue file"); err != nil {
 		return api.Refresh{}, err
 	} else if m.config.Queues.driver.NoFile {
 		return api.Refresh{}, api.Errorf(api.CodeConflict, "the %s scheduler reads no queue file", m.config.Queues.driver.Name)
@@ -178,7 +203,9 @@ func (m *Manager) reload(ctx context.Context, requested bool) (refresh api.Refre
 		if !requested && !markup.IsXML(content) && !q.settled(content) {
 			return refresh, nil
 		}
-		refresh, err = m.enforce(ctx, content)
+		if refresh, err = m.enforce(ctx, content); !requested && err == nil {
+			m.config.Trail.Record(auth.Caller{}, "reload queues", q.path, nil)
+		}
 	}
 	if err == nil {
 		q.inForce = content
@@ -195,8 +222,13 @@ func (m *Manager) enforce(ctx context.Context, content []byte) (api.Refresh, err
 	if err != nil {
 		return refresh, err
 	}
-	m.policy.Store(&policy)
-	if err := do(ctx, m, func(state *machine.Machine) error { state.SetPolicy(policy); return nil }); err != nil {
+	// The content is stored first, so that no policy is in force that a restart could not go back to.
+	if err = do(ctx, m, func(state *machine.Machine) error { q.saveIn(state, content); return nil }); err == nil {
+		q.stored = content
+		m.policy.Store(&policy)
+		err = do(ctx, m, func(state *machine.Machine) error { state.SetPolicy(policy); return nil })
+	}
+	if err != nil {
 		return refresh, fmt.Errorf("applying %s: %w", q.path, err)
 	}
 	const mostLogged = 100

@@ -27,7 +27,8 @@ func (m *Manager) Rerun(ctx context.Context, caller auth.Caller, id api.AppID, r
 	}
 	switch {
 	case caller.User != app.User:
-		return api.AppID{}, api.Errorf(api.CodeForbidden, "%s belongs to %s, who alone may rerun it; an admin may act in that name with --user", app.ID, app.User)
+		return api.AppID{}, m.noted(caller, "rerun", app.ID.String(),
+			api.Errorf(api.CodeForbidden, "%s belongs to %s, who alone may rerun it; an admin may act in that name with --user", app.ID, app.User))
 	case app.Type != api.JobType:
 		return api.AppID{}, api.Errorf(api.CodeConflict, "%s is not a job, so only its own client can submit it again", app.ID)
 	case !app.State.Ended():
@@ -66,9 +67,9 @@ func (m *Manager) succeeded(ctx context.Context, app api.App, spec *store.Spec) 
 	if err != nil {
 		return nil, err
 	}
-	reused := make([][]span, len(done))
+	reused, stale := make([][]span, len(done)), staleStages(spec.Job, done)
 	for i, tasks := range done {
-		if spec.Job.Stages[i].Gang && slices.Contains(tasks, false) {
+		if stale[i] || spec.Job.Stages[i].Gang && slices.Contains(tasks, false) {
 			continue
 		}
 		for task, succeeded := range tasks {
@@ -88,4 +89,29 @@ func (m *Manager) succeeded(ctx context.Context, app api.App, spec *store.Spec) 
 		}
 	}
 	return reused, err
+}
+
+// staleStages marks those that come after one with a task to repeat. If they ran, it was without that task's work.
+func staleStages(job *api.Job, done [][]bool) []bool {
+	children, stale := map[string][]int{}, make([]bool, len(done))
+	for i, stage := range job.Stages {
+		for _, parent := range stage.After {
+			children[parent] = append(children[parent], i)
+		}
+	}
+	var markAfter func(int)
+	markAfter = func(parent int) {
+		for _, child := range children[job.Stages[parent].Name] {
+			if !stale[child] {
+				stale[child] = true
+				markAfter(child)
+			}
+		}
+	}
+	for i, tasks := range done {
+		if slices.Contains(tasks, false) {
+			markAfter(i)
+		}
+	}
+	return stale
 }

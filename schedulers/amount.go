@@ -82,6 +82,10 @@ func ReadAmount(e *markup.Element, rest Amount, extras Extras, notes *markup.Not
 	var text strings.Builder
 	text.WriteString(strings.Join(strings.Fields(strings.Trim(e.Value(), "[]")), " "))
 	for _, child := range e.Children {
+		if _, err := api.ParseSize(child.Text); child.Name == "memory" && err != nil && child.Value() != "0" && !strings.Contains(child.Text, "%") {
+			notes.Errorf(child.Line, "%s: memory: %v", e.Name, err)
+			return rest
+		}
 		fmt.Fprintf(&text, ",%s=%s", child.Name, strings.ReplaceAll(child.Text, " ", ""))
 	}
 	if match := wholePercent.FindStringSubmatch(text.String()); match != nil {

@@ -1,6 +1,7 @@
 package schedulers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +14,8 @@ type Explainer struct {
 	*Engine
 	// lines caches the order of each leaf's waiting apps, so that a page sorts it once.
 	lines map[*branch][]key
+	// stuck caches, for each gate, the oldest app that has passed it and can never run.
+	stuck map[*gate]uint32
 }
 
 // Explain returns an Explainer for the engine as it stands.
@@ -36,7 +39,7 @@ func (x *Explainer) Why(app *App) *api.Reason {
 		reason = checks[i](ask)
 	}
 	reason.Ask = x.resources(ask.Size)
-	if due := ask.leaf().starvesAt(); due != 0 && app.stage == active && reason.WaitingHelps && reason.Code != api.ReasonPreempting {
+	if due := ask.leaf().starvesAt(); due != 0 && (reason.Code == api.ReasonNoRoom || reason.Code == api.ReasonReserved || reason.Code == api.ReasonQueueMaximum && reason.WaitingHelps && reason.Queue != app.Queue()) {
 		reason.PreemptionDue = x.timeOf(due).UTC()
 		if wait := -x.since(due); wait > 0 {
 			reason.Message += fmt.Sprintf("; preemption is due in %s", (wait + time.Second - 1).Truncate(time.Second))
@@ -96,7 +99,8 @@ func (x *Explainer) overMaximum(ask *Ask) *api.Reason {
 		return nil // a percentage of no nodes is nothing
 	}
 	for b := ask.leaf(); b != nil; b = b.parent {
-		if path, limit := b.queue.Spec.Path, x.resources(b.limit); !ask.Size.Times(ask.atOnce()).Fits(b.limit) {
+		if !ask.Size.Times(ask.atOnce()).Fits(b.limit) {
+			path, limit := b.queue.Spec.Path, x.resources(b.limit)
 			return x.withSetting(&api.Reason{Code: api.ReasonQueueMaximum, Queue: path, Limit: limit,
 				Message: fmt.Sprintf("%s can never fit queue %s, whose maximum is %s", x.need(ask), path, limit)}, path)
 		}
@@ -117,7 +121,28 @@ func (x *Explainer) atGate(ask *Ask) *api.Reason {
 	}
 	reason.Message = fmt.Sprintf("number %d in line: %s %s may run %s at a time and runs %d",
 		reason.Position, kind, subject, api.Count(g.limit, "app"), g.running)
+	if seq := x.stuckPast(g); seq != 0 {
+		reason.Message += fmt.Sprintf(", counting application %d, which cannot run until it is killed, moved or given room", seq)
+	}
 	return x.withSetting(reason, subject)
+}
+
+func (x *Explainer) stuckPast(g *gate) uint32 {
+	if x.stuck != nil {
+		return x.stuck[g]
+	}
+	x.stuck = map[*gate]uint32{}
+	for seq, app := range x.apps {
+		if app.stage == atGates || app.Used() != (Vector{}) {
+			continue
+		}
+		if ask := app.nextAsk(); ask != nil && (x.overMaximum(ask) != nil || x.tooBig(ask) != nil) {
+			for _, passed := range x.gatesOf(app) {
+				x.stuck[passed] = min(seq, cmp.Or(x.stuck[passed], seq))
+			}
+		}
+	}
+	return x.stuck[g]
 }
 
 func (x *Explainer) noNodes(ask *Ask) *api.Reason {

@@ -27,6 +27,8 @@ var origin = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 // Outcome is how things stand when nothing can change any more.
 type Outcome struct {
 	Apps []AppOutcome `json:"apps"`
+	// Warnings are about the queue file.
+	Warnings []string `json:"warnings,omitempty"`
 	api.QueueList
 }
 
@@ -69,7 +71,7 @@ func Run(scenario *Scenario, path string) (*Outcome, error) {
 	if err := scenario.check(); err != nil {
 		return nil, err
 	}
-	policy, options, err := scenario.policy(path)
+	policy, options, warnings, err := scenario.policy(path)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func Run(scenario *Scenario, path string) (*Outcome, error) {
 		return nil, err
 	}
 	w.conclude()
-	return &Outcome{Apps: w.outcomes, QueueList: w.machine.Queues()}, nil
+	return &Outcome{Apps: w.outcomes, Warnings: warnings, QueueList: w.machine.Queues()}, nil
 }
 
 func (w *world) addNodes() {

@@ -112,7 +112,7 @@ func (s *Scenario) check() error {
 }
 
 // policy reads the settings and the queue file as a ResourceManager would.
-func (s *Scenario) policy(path string) (schedulers.Policy, schedulers.Options, error) {
+func (s *Scenario) policy(path string) (policy schedulers.Policy, options schedulers.Options, warnings []string, err error) {
 	sources := conf.Sources{Site: s.Site, Set: []string{"data-dir=."}}
 	class := cmp.Or(s.Scheduler, "fair")
 	if sources.Set = append(sources.Set, "scheduler.class="+class); s.Site != nil {
@@ -123,9 +123,9 @@ func (s *Scenario) policy(path string) (schedulers.Policy, schedulers.Options, e
 	}
 	settings, _, err := conf.Load(sources)
 	if err != nil {
-		return nil, schedulers.Options{}, err
+		return nil, options, nil, err
 	}
-	options := schedulers.NewOptions(settings.Scheduler)
+	options = schedulers.NewOptions(settings.Scheduler)
 	driver, err := schedulers.Lookup(class)
 	name, content := "config_xml", []byte(s.ConfigXML)
 	if err == nil && s.ConfigFile != "" {
@@ -135,10 +135,13 @@ func (s *Scenario) policy(path string) (schedulers.Policy, schedulers.Options, e
 		content, err = markup.ReadFile(name)
 	}
 	if err != nil {
-		return nil, options, err
+		return nil, options, nil, err
 	} else if driver.NoFile || s.ConfigXML+s.ConfigFile == "" {
-		return driver.Default(options), options, nil
+		return driver.Default(options), options, nil, nil
 	}
-	policy, _, err := driver.Read(name, content, options)
-	return policy, options, err
+	policy, notes, err := driver.Read(name, content, options)
+	for _, warning := range notes.Warnings {
+		warnings = append(warnings, markup.Locate(name, warning))
+	}
+	return policy, options, warnings, err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -40,18 +41,26 @@ func IsOutage(err error) bool {
 	return unreachable || err != nil && api.AsError(err).Code == api.CodeUnavailable
 }
 
-// New returns a client for an address such as http://127.0.0.1:8088 or localhost:8088.
+// New returns a client for an address such as https://rm.example:8088 or localhost:8088.
 // Give it auth.Trust's HTTP client, which checks whose server answers.
 func New(address string, httpClient *http.Client) (*Client, error) {
+	base, err := ParseAddress(address)
+	return &Client{base: base, http: httpClient}, err
+}
+
+// ParseAddress takes an address with no scheme as http on loopback, and else as https.
+func ParseAddress(address string) (*url.URL, error) {
 	full := address
-	if !strings.Contains(address, "://") {
-		full = "http://" + address
+	if host, _, _ := net.SplitHostPort(address); !strings.Contains(address, "://") {
+		if full = "https://" + address; api.IsLoopback(host) {
+			full = "http://" + address
+		}
 	}
 	base, err := url.Parse(full)
-	if err != nil || base.Scheme != "http" || base.Port() == "" {
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Port() == "" {
 		return nil, fmt.Errorf("%q is not an address such as http://127.0.0.1:8088", address)
 	}
-	return &Client{base: &url.URL{Scheme: base.Scheme, Host: base.Host}, http: httpClient}, nil
+	return &url.URL{Scheme: base.Scheme, Host: base.Host}, nil
 }
 
 // As returns a client that acts in another user's name, which only an admin may do.
@@ -59,6 +68,12 @@ func (c *Client) As(user string) *Client { return &Client{base: c.base, http: c.
 
 // Address is the ResourceManager's URL.
 func (c *Client) Address() string { return c.base.String() }
+
+// Secure reports whether the client speaks TLS.
+func (c *Client) Secure() bool { return c.base.Scheme == "https" }
+
+// Host is the ResourceManager's, without the port.
+func (c *Client) Host() string { return c.base.Hostname() }
 
 // Submit sends a job. A repeat with the same non-empty key returns the first id.
 func (c *Client) Submit(ctx context.Context, job *api.Job, key string) (api.AppID, error) {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,6 +22,8 @@ type request struct {
 	value   json.Marshaler
 	content io.Reader
 	key     string
+	// prefix is /api/v1 when empty. authorization, if set, replaces the client's own.
+	prefix, authorization string
 }
 
 // send returns the body of a successful response.
@@ -34,7 +37,7 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	if c.user != "" {
 		query.Set("user.name", c.user)
 	}
-	target := c.base.JoinPath("/api/v1", r.path)
+	target := c.base.JoinPath(cmp.Or(r.prefix, "/api/v1"), r.path)
 	target.RawQuery = query.Encode()
 	if r.value != nil {
 		text, err := r.value.MarshalJSON()
@@ -53,6 +56,9 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	if r.key != "" {
 		httpRequest.Header.Set("Idempotency-Key", r.key)
 	}
+	if r.authorization != "" {
+		httpRequest.Header.Set("Authorization", r.authorization)
+	}
 	response, err := c.http.Do(httpRequest)
 	if err != nil {
 		return nil, &UnreachableError{c.Address(), errors.Unwrap(err)}
@@ -63,6 +69,9 @@ func (c *Client) send(ctx context.Context, r request) (io.ReadCloser, error) {
 	defer response.Body.Close()
 	var refusal api.ErrorBody
 	if json.NewDecoder(response.Body).Decode(&refusal) != nil || refusal.Error == nil {
+		if response.StatusCode == http.StatusBadRequest && !c.Secure() {
+			return nil, fmt.Errorf("%s answered %s; if 'heddle init' made that cluster, its address is https://%s", c.Address(), response.Status, c.base.Host)
+		}
 		return nil, fmt.Errorf("%s answered %s, and does not look like a Heddle ResourceManager", c.Address(), response.Status)
 	}
 	return nil, refusal.Error

@@ -39,12 +39,6 @@ func (c *Client) Upload(ctx context.Context, content io.Reader) (string, error) 
 	return uploaded.Hash, err
 }
 
-// UploadOutputs is Upload for an agent, with a task's outputs.
-func (c *Client) UploadOutputs(ctx context.Context, content io.Reader) (string, error) {
-	uploaded, err := decode[api.Uploaded](ctx, c, request{method: http.MethodPost, path: "/files", content: content, query: url.Values{"outputs": {"true"}}})
-	return uploaded.Hash, err
-}
-
 // Download opens an upload.
 func (c *Client) Download(ctx context.Context, hash string) (io.ReadCloser, error) {
 	return c.send(ctx, request{path: "/files/" + hash})

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,9 @@ func Simulate() *cobra.Command {
 			return fmt.Errorf("%s: %w", args[0], err)
 		} else if asJSON {
 			return cli.PrintJSON(outcome)
+		}
+		for _, warning := range outcome.Warnings {
+			fmt.Fprintln(os.Stderr, "warning:", cli.Plain(warning))
 		}
 		var rows [][]string
 		for _, app := range outcome.Apps {

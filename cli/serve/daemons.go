@@ -105,7 +105,7 @@ func ResourceManager() *cobra.Command {
 func NodeManager() *cobra.Command {
 	command := &cobra.Command{Use: "heddle-nodemanager", Short: "Run Heddle's agent on a worker"}
 	d := daemonCommand(command, "node.port", func(ctx context.Context, settings *conf.Settings) error {
-		agent, err := nodemanager.Open(settings, nodemanager.Options{})
+		agent, err := nodemanager.Open(ctx, settings, nodemanager.Options{})
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/cli"
 	"github.com/heddle-rm/heddle/conf"
 	"github.com/heddle-rm/heddle/nodemanager"
@@ -48,7 +49,7 @@ It serves only you and root, runs everything as you, and stops its containers wh
 func greet(url string, settings *conf.Settings, nodes int) {
 	fmt.Printf("Heddle is ready at %s with %s of %s.\nIn another terminal, try:\n", url, api.Count(nodes, "node"),
 		api.Resources{MemoryMB: int64(settings.Node.Memory), VCores: settings.Node.VCores})
-	if url != api.DefaultAddress {
+	if logins, _ := auth.Logins(); url != api.DefaultAddress || len(logins) > 0 {
 		fmt.Printf("  export HEDDLE_ADDRESS=%s\n", url)
 	}
 	fmt.Printf("  heddle run -- hostname\nData is in %s. Ctrl-C stops the cluster and its containers.\n", settings.DataDir)
@@ -77,7 +78,7 @@ func runDev(ctx context.Context, settings *conf.Settings, nodes int, ready func(
 			own.Node.GPUs = []string{"none"} // the host's are the first node's
 		}
 		agents.Go(func() error {
-			agent, err := nodemanager.Open(&own, nodemanager.Options{Development: true, Registered: sync.OnceFunc(func() { registered <- struct{}{} })})
+			agent, err := nodemanager.Open(ctx, &own, nodemanager.Options{Development: true, Registered: sync.OnceFunc(func() { registered <- struct{}{} })})
 			if err != nil {
 				return err
 			}

@@ -9,5 +9,5 @@ import (
 
 func addDaemons(root *cobra.Command) {
 	keeper.RunIfKeeper()
-	root.AddCommand(serve.Dev(), serve.Demo())
+	root.AddCommand(serve.Dev(), serve.Demo(), serve.Init())
 }

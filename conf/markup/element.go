@@ -104,7 +104,12 @@ func (e *Element) Choice(notes *Notes, choices ...string) string {
 }
 
 // Bool reads the value as true or false.
-func (e *Element) Bool(notes *Notes) bool { return e.Choice(notes, "false", "true") == "true" }
+func (e *Element) Bool(notes *Notes) bool {
+	if word, known := map[string]bool{"yes": true, "on": true, "no": false, "off": false}[strings.ToLower(e.Value())]; known {
+		return word
+	}
+	return e.Choice(notes, "false", "true") == "true"
+}
 
 // Seconds reads the value as a whole number of seconds, or as a time with a unit.
 func (e *Element) Seconds(notes *Notes) time.Duration {

@@ -14,6 +14,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -90,7 +91,10 @@ func (h *harvest) find(patterns []string) error {
 	for _, pattern := range patterns {
 		matched := false
 		consider := func(name string, item fs.DirEntry, err error) error {
-			if err != nil || item.IsDir() || h.outputs[name] || h.given.unchanged(h.root, name) {
+			if !utf8.ValidString(name) {
+				h.refused = append(h.refused, name)
+				return nil
+			} else if err != nil || item.IsDir() || h.outputs[name] || name != path.Clean(pattern) && h.given.unchanged(h.root, name) {
 				matched = matched || h.outputs[name]
 				return err
 			}
@@ -136,7 +140,7 @@ func (h *harvest) leftAnything() (left bool) {
 func (h *harvest) remark(exit *nodepb.Exit) {
 	const named = 3
 	if len(h.refused) > 0 {
-		keeper.AddMessage(exit, "not brought back, as it is no plain file inside the work directory: %s", strings.Join(h.refused[:min(named, len(h.refused))], ", "))
+		keeper.AddMessage(exit, "not brought back, as it is no plain file with a UTF-8 name inside the work directory: %s", strings.Join(h.refused[:min(named, len(h.refused))], ", "))
 	}
 	if len(h.unmatched) > 0 && exit.Code == 0 {
 		keeper.AddMessage(exit, "it made no file for the output %s", strings.Join(h.unmatched[:min(named, len(h.unmatched))], ", "))
@@ -159,7 +163,7 @@ func (s *Service) upload(ctx context.Context, dossier *keeperpb.Dossier, dir str
 		writer.CloseWithError(err)
 		packed <- err
 	}()
-	hash, err := s.rm.As(dossier.User).UploadOutputs(ctx, reader)
+	hash, err := s.rm.UploadOutputs(ctx, dossier.Id.Value().App, reader)
 	_ = reader.Close()
 	if fault := <-packed; fault != nil && !errors.Is(fault, io.ErrClosedPipe) {
 		return "", fault

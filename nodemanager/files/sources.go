@@ -37,7 +37,7 @@ type source interface {
 
 func (s *Service) sourceOf(ctx context.Context, owner *keeperpb.Dossier, file *nodepb.File) (source, error) {
 	if file.Upload != "" {
-		return upload{hash: file.Upload, open: func() (io.ReadCloser, error) { return s.rm.As(owner.User).Download(ctx, file.Upload) }}, nil
+		return upload{hash: file.Upload, open: func() (io.ReadCloser, error) { return s.rm.Download(ctx, owner.Id.Value().App, file.Upload) }}, nil
 	}
 	address, err := url.Parse(file.Url)
 	if err != nil {

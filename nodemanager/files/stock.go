@@ -30,7 +30,7 @@ const (
 // Service does a node's work on files.
 type Service struct {
 	layout keeper.Layout
-	rm     *client.Client
+	rm     client.Node
 	cache  *cache
 	items  itemLists
 
@@ -40,7 +40,7 @@ type Service struct {
 }
 
 // Open finds what earlier agents cached.
-func Open(layout keeper.Layout, rm *client.Client, cacheBytes int64) (*Service, error) {
+func Open(layout keeper.Layout, rm client.Node, cacheBytes int64) (*Service, error) {
 	cached, err := openCache(layout.Cache(), cacheBytes)
 	return &Service{layout: layout, rm: rm, cache: cached, versions: map[string]func() (string, error){}}, err
 }
@@ -92,7 +92,7 @@ func (s *Service) Stock(ctx context.Context, dossier *keeperpb.Dossier, launch *
 	}
 	if len(launch.Inputs) > 0 {
 		from := parentOutputs{maxBytes: s.cache.maxBytes, open: func() (io.ReadCloser, error) {
-			return s.rm.Outputs(ctx, dossier.Id.Value().App, api.OutputFilter{Stages: launch.Inputs, OnlySucceeded: true})
+			return s.rm.Inputs(ctx, dossier.Id.Value().App, launch.Inputs)
 		}}
 		if err := s.deliver(dossier, from, &nodepb.File{Name: ".", Url: "outputs:" + strings.Join(launch.Inputs, ",")}, work, given); err != nil {
 			return fmt.Errorf("fetching the outputs of %s: %w", strings.Join(launch.Inputs, " and "), err)

@@ -25,6 +25,12 @@ type Conn struct {
 	reader *bufio.Reader
 }
 
+// protocol rises with a change that an older keeper, which may outlive an upgrade, would misread.
+const protocol = 1
+
+// ErrOtherProtocol says that the keeper that is running cannot work with this agent.
+var ErrOtherProtocol = errors.New("the running keeper speaks another protocol version")
+
 // Lifetime says what becomes of a keeper's containers when the agent's process ends.
 type Lifetime bool
 
@@ -52,10 +58,12 @@ func Attach(ctx context.Context, layout Layout, lifetime Lifetime) (*Conn, *keep
 		if conn, err = new(net.Dialer).DialContext(ctx, "unix", socket); err == nil {
 			c := &Conn{conn: conn, reader: bufio.NewReader(conn)}
 			var state *keeperpb.Status
-			if state, err = c.Receive(); err == nil {
+			if state, err = c.Receive(); err == nil && state.Protocol == protocol {
 				return c, state, nil
 			}
-			_ = c.Close()
+			if _ = c.Close(); err == nil {
+				return nil, nil, fmt.Errorf("%w: %d, and this agent %d; drain the node with the agent that started it, and then upgrade", ErrOtherProtocol, state.Protocol, protocol)
+			}
 		}
 		select {
 		case <-time.After(pause):

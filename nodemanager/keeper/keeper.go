@@ -136,7 +136,7 @@ func (k *keeper) attach(conn net.Conn) {
 			orders <- order
 		}
 	}()
-	status := &keeperpb.Status{Records: slices.Collect(maps.Values(k.ended))}
+	status := &keeperpb.Status{Protocol: protocol, Records: slices.Collect(maps.Values(k.ended))}
 	for _, c := range k.running {
 		status.Records = append(status.Records, &keeperpb.Record{Dossier: c.Dossier})
 	}

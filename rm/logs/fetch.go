@@ -139,23 +139,25 @@ func (r *Reader) question(ctx context.Context, node *source, streams []*stream) 
 		request.Ranges = append(request.Ranges, &nodepb.LogRange{
 			Id: nodepb.NewContainerID(s.run.ContainerID(r.app.ID.Cluster)), Stderr: s.name == api.Stderr, Offset: s.offset})
 	}
-	reply, err := r.exchange(ctx, node.address, request)
+	reply, err := r.exchange(ctx, streams[0].run.Node, node.address, request)
 	if err == nil && (len(reply.Data) == 0 || len(reply.Data) > len(streams)) {
 		err = fmt.Errorf("it answered %d of %d questions", len(reply.Data), len(streams))
 	}
 	return reply.GetData(), err
 }
 
-func (r *Reader) exchange(ctx context.Context, address string, request *nodepb.LogRequest) (*nodepb.LogReply, error) {
+func (r *Reader) exchange(ctx context.Context, id, address string, request *nodepb.LogRequest) (*nodepb.LogReply, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
 	body, err := proto.Marshal(request)
 	if err != nil {
 		return nil, err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+address+nodepb.LogPath, bytes.NewReader(body))
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, nodepb.LogPath, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	response, err := r.nodes.Do(post)
+	response, err := r.nodes.Do(post, id, address)
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the method and URL
 	}

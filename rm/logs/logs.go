@@ -4,7 +4,6 @@ package logs
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -31,16 +30,14 @@ const (
 // Service reads logs for callers.
 type Service struct {
 	manager *rm.Manager
-	nodes   *http.Client
+	nodes   *auth.NodeClient
 	// sharedDir, if set, has a copy of the logs of the containers that have ended.
 	sharedDir string
 }
 
-// New returns a Service that asks only nodes run by root or the daemon's own account.
-func New(manager *rm.Manager, sharedDir string) *Service {
-	client := auth.Trust{}.HTTPClient()
-	client.Timeout = answerTimeout
-	return &Service{manager: manager, nodes: client, sharedDir: sharedDir}
+// New returns a Service.
+func New(manager *rm.Manager, nodes *auth.NodeClient, sharedDir string) *Service {
+	return &Service{manager: manager, nodes: nodes, sharedDir: sharedDir}
 }
 
 // Sink takes output as it is read.

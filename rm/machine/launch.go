@@ -24,14 +24,11 @@ func (m *Machine) Place() (more bool) {
 		m.saveMeta()
 	}
 	runs := make([]*run, len(placed))
-	gangs := map[*schedulers.Ask][]string{}
 	for i, c := range placed {
-		if runs[i] = m.assign(c); c.Ask.Gang {
-			gangs[c.Ask] = append(gangs[c.Ask], runs[i].node.Host)
-		}
+		runs[i] = m.assign(c)
 	}
 	for _, r := range runs {
-		m.launch(r, gangs[r.container.Ask])
+		m.launch(r)
 	}
 	for _, r := range runs {
 		// A master's asks apply once it runs, and a repeat that has been placed shuns no node any more.
@@ -66,7 +63,7 @@ func (m *Machine) assign(c *schedulers.Container) *run {
 	return r
 }
 
-func (m *Machine) launch(r *run, gangHosts []string) {
+func (m *Machine) launch(r *run) {
 	a := m.apps[r.App]
 	s := a.stages[r.Stage]
 	env := make([]string, 0, len(s.spec.Env)+6)
@@ -77,8 +74,8 @@ func (m *Machine) launch(r *run, gangHosts []string) {
 		"HEDDLE_TASK_INDEX="+strconv.Itoa(int(r.Task)),
 		"HEDDLE_TASK_COUNT="+strconv.Itoa(s.Tasks.Total),
 		"HEDDLE_TASK_TRY="+strconv.Itoa(int(r.Try)))
-	if gangHosts != nil {
-		env = append(env, "HEDDLE_GANG_HOSTS="+strings.Join(gangHosts, ","))
+	if s.spec.Gang {
+		env = append(env, "HEDDLE_GANG_HOSTS="+m.gangHosts(&s.round))
 	}
 	launch := &nodepb.Launch{
 		Id: m.wireID(r.Run), User: a.User, ByAdmin: a.ByAdmin, Task: r.Task,
@@ -93,6 +90,19 @@ func (m *Machine) launch(r *run, gangHosts []string) {
 	}
 	command := m.commandFor(r.node, proto.Size(launch))
 	command.Launch = append(command.Launch, launch)
+}
+
+func (m *Machine) gangHosts(round *gangRound) string {
+	if round.hosts == "" {
+		hosts := make([]string, len(round.nodes))
+		for i, id := range round.nodes {
+			if n := m.nodes[id]; n != nil {
+				hosts[i] = n.Host
+			}
+		}
+		round.hosts = strings.Join(hosts, ",")
+	}
+	return round.hosts
 }
 
 func wireFiles(files []api.File) (wire []*nodepb.File) {

@@ -22,6 +22,8 @@ type Config struct {
 	// NodeExpiry is how long a node may be silent before it is lost.
 	NodeExpiry time.Duration
 	Roster     Roster
+	// MaxUserApps bounds the live applications of each user. Zero does not bind.
+	MaxUserApps int
 }
 
 // TickInterval is how often the machine wants to be told the time.
@@ -54,7 +56,8 @@ type Machine struct {
 	idleNodesAt   time.Time
 	idleNodesText string
 	// appCounts covers the live applications and those that ended since the start.
-	appCounts map[api.AppState]int
+	appCounts  map[api.AppState]int
+	appsByUser map[string]int
 
 	effects Effects
 	// addressed lists the nodes that have a command under way in effects.
@@ -136,6 +139,15 @@ func (m *Machine) Tick(now time.Time) {
 
 // SetPolicy puts a new reading of the queue file in force.
 func (m *Machine) SetPolicy(policy schedulers.Policy) { m.engine.SetPolicy(policy) }
+
+// SaveQueueFile passes on a row that the machine itself has no use for.
+func (m *Machine) SaveQueueFile(row *store.QueueFile) { m.effects.Batch.QueueFile = row }
+
+// SaveTokens likewise adds some rows and drops others.
+func (m *Machine) SaveTokens(added []store.Token, dropped []string) {
+	batch := &m.effects.Batch
+	batch.Tokens, batch.DropTokens = append(batch.Tokens, added...), append(batch.DropTokens, dropped...)
+}
 
 // NextTimeout is when the passing of time alone may next change what is placed, if it ever may.
 func (m *Machine) NextTimeout() (time.Time, bool) { return m.engine.NextTimeout() }

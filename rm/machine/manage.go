@@ -20,10 +20,35 @@ func (m *Machine) liveApp(id api.AppID) (*app, error) {
 
 // Authorize refuses a caller who is not the app's owner, an admin of its queue or a cluster admin.
 func (m *Machine) Authorize(caller auth.Caller, action string, report *api.App) error {
-	if caller.Admin || caller.User == report.User || m.engine.MayAdminister(report.Queue, caller.User, caller.Groups) {
+	if err := caller.Require(auth.Use, action+" "+report.ID.String()); err != nil {
+		return err
+	} else if caller.IsAdmin() || caller.User == report.User || m.engine.MayAdminister(report.Queue, caller.User, caller.Groups) {
 		return nil
 	}
 	return api.Errorf(api.CodeForbidden, "user %s may not %s %s, which belongs to %s", caller.User, action, report.ID, report.User)
+}
+
+// Guest returns the owner and the job of an application that has a container on the node, or had one that may yet be taken back.
+func (m *Machine) Guest(nodeID string, id api.AppID) (owner string, job *api.Job, found bool) {
+	a, err := m.liveApp(id)
+	if err != nil {
+		return "", nil, false
+	}
+	if n := m.nodes[nodeID]; n != nil && n.engine != nil {
+		for c := range n.engine.Containers() {
+			if c.Ask.App == a.engine {
+				return a.User, a.job, true
+			}
+		}
+	}
+	for _, s := range a.stages {
+		for _, lost := range s.repeats.lost {
+			if lost.last.Node == nodeID {
+				return a.User, a.job, true
+			}
+		}
+	}
+	return "", nil, false
 }
 
 func (m *Machine) managed(caller auth.Caller, action string, id api.AppID) (*app, error) {
@@ -50,7 +75,7 @@ func (m *Machine) Move(caller auth.Caller, id api.AppID, queue string) error {
 		return err
 	}
 	mover := schedulers.Applicant{User: caller.User, Groups: caller.Groups, Name: a.Name, Queue: queue}
-	if err := m.engine.Move(a.engine, mover, caller.Admin, a.State == api.StateRunning); err != nil {
+	if err := m.engine.Move(a.engine, mover, caller.IsAdmin(), a.State == api.StateRunning); err != nil {
 		return err
 	}
 	a.Queue = a.engine.Queue()

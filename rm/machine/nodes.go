@@ -127,7 +127,7 @@ func (m *Machine) notice(n *node, warning bool, format string, args ...any) {
 func (m *Machine) Register(link Link, beat *nodepb.Beat) {
 	r := beat.Registration
 	said := store.Registration{ID: r.Id, Instance: r.Instance, Host: r.Host, Address: r.Address, Rack: r.Rack, Label: r.Label,
-		Version: r.Version, Limits: r.Limits, Capacity: api.Resources{MemoryMB: r.MemoryMb, VCores: r.Vcores, Named: r.NamedResources}}
+		Version: r.Version, Limits: r.Limits, Boot: r.Boot, Capacity: api.Resources{MemoryMB: r.MemoryMb, VCores: r.Vcores, Named: r.NamedResources}}
 	n := m.nodes[r.Id]
 	if n == nil {
 		n = m.addNode(store.Node{Registration: store.Registration{ID: r.Id}})
@@ -136,6 +136,7 @@ func (m *Machine) Register(link Link, beat *nodepb.Beat) {
 			Cause: api.Errorf(api.CodeConflict, "another agent, at %s, has the id %s; give this one another --port or node.host", n.Address, n.ID)})
 		return
 	}
+	unbroken := n.Instance == r.Instance && n.Boot == r.Boot
 	if !reflect.DeepEqual(n.Registration, said) || n.Gone != "" {
 		n.Registration, n.Gone, n.Left = said, "", time.Time{}
 		m.saveNode(n)
@@ -143,14 +144,14 @@ func (m *Machine) Register(link Link, beat *nodepb.Beat) {
 	m.hangUp(n, errors.New("the node connected again"))
 	m.enlist(n)
 	n.link, m.links[link] = link, n
-	m.commandFor(n, 0) // even an empty command tells the node that it is registered
+	m.commandFor(n, 0).Protocol, _ = r.Protocol() // this tells the node that it is registered
 	m.notice(n, false, "node registered with %s", n.effective().Capacity)
-	m.reconcile(n, beat.Report)
+	m.reconcile(n, beat.Report, unbroken)
 	m.Beat(link, beat)
 }
 
-// reconcile compares a node's full state with the books.
-func (m *Machine) reconcile(n *node, report *nodepb.Report) {
+// reconcile compares a node's full state with the books. If its records are unbroken, a container that it does not know never started.
+func (m *Machine) reconcile(n *node, report *nodepb.Report, unbroken bool) {
 	present := map[api.ContainerID]bool{}
 	for _, id := range report.GetRunning() {
 		present[id.Value()] = true
@@ -164,7 +165,11 @@ func (m *Machine) reconcile(n *node, report *nodepb.Report) {
 		present[exit.Id.Value()] = true
 	}
 	for c := range n.engine.Containers() {
-		if _, r := m.runOf(c); !present[r.ContainerID(m.meta.Cluster)] {
+		switch a, r := m.runOf(c); {
+		case present[r.ContainerID(m.meta.Cluster)]:
+		case unbroken && r.kill == nil && a.stages[r.Stage].spec.Gang:
+			m.launch(r) // losing it would run the other members a second time
+		default:
 			m.lose(c, "the node has no record of the container")
 		}
 	}

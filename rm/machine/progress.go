@@ -23,6 +23,9 @@ func (m *Machine) advance(a *app) {
 	m.save(a)
 	m.engine.Remove(a.engine)
 	delete(m.apps, a.ID.Seq)
+	if m.appsByUser[a.User]--; m.appsByUser[a.User] == 0 {
+		delete(m.appsByUser, a.User)
+	}
 	i := m.appIndex(a.ID.Seq)
 	m.appOrder = slices.Delete(m.appOrder, i, i+1)
 }

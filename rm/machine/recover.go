@@ -18,7 +18,8 @@ func New(snapshot *store.Snapshot, policy schedulers.Policy, config Config, now 
 		config: config, engine: schedulers.New(policy, config.Options), meta: snapshot.Meta,
 		now: now, lastChores: now, lastPrune: now,
 		apps: map[uint32]*app{}, nodes: map[string]*node{}, links: map[Link]*node{},
-		tickets: newTickets(snapshot.Tickets), appCounts: map[api.AppState]int{}, cooling: map[uint32]struct{}{}, anySilent: true,
+		tickets: newTickets(snapshot.Tickets), appCounts: map[api.AppState]int{}, appsByUser: map[string]int{},
+		cooling: map[uint32]struct{}{}, anySilent: true,
 	}
 	m.engine.Tick(now)
 	m.meta.Epoch++

@@ -47,6 +47,9 @@ type gangRound struct {
 	// failure is the first member that failed, as against being lost or preempted.
 	failure   *storepb.Run
 	notBefore int64
+	// nodes is by task, and hosts the same as members are told it.
+	nodes []string
+	hosts string
 }
 
 // skipReused moves past the tasks that an earlier application has done.
@@ -82,6 +85,9 @@ func (s *stage) nextRun(node string) *storepb.Run {
 }
 
 func (s *stage) started(record *storepb.Run) {
+	if s.spec.Gang {
+		s.round.nodes = append(s.round.nodes, record.Node)
+	}
 	if !s.repeats.remove(record.Task) {
 		s.next++
 		s.skipReused()

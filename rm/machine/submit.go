@@ -55,6 +55,9 @@ func (m *Machine) Submit(s Submission) (api.AppID, error) {
 			return id, ErrNotLive
 		}
 	}
+	if most := m.config.MaxUserApps; most > 0 && m.appsByUser[s.Caller.User] >= most {
+		return api.AppID{}, api.Errorf(api.CodeTooMany, "user %s has %d live applications, which is the limit (rm.max-user-apps); one job can hold many tasks", s.Caller.User, most)
+	}
 	spec := store.Spec{App: id.Seq, Job: s.Job, Reused: s.Reused}
 	a, err := m.prepare(id, s, &spec)
 	if err != nil {
@@ -85,14 +88,14 @@ func (m *Machine) prepare(id api.AppID, s Submission, spec *store.Spec) (*app, e
 	if err != nil {
 		return nil, err
 	}
-	a, err := m.newApp(store.App{ByAdmin: s.Caller.ByAdmin, Master: s.Master, App: api.App{
+	a, err := m.newApp(store.App{ByAdmin: s.Caller.ByAdmin(), Master: s.Master, App: api.App{
 		ID: id, Name: s.Job.Title(), Type: cmp.Or(s.Type, api.JobType), Tags: s.Tags,
 		User: s.Caller.User, Priority: priority, Submitted: m.stamp(), RerunOf: s.RerunOf,
 	}}, spec)
 	if err != nil {
 		return nil, err
 	}
-	request := schedulers.Submission{AppSpec: a.engineSpec(), Admin: s.Caller.Admin, NoPriority: s.Job.Priority == "",
+	request := schedulers.Submission{AppSpec: a.engineSpec(), Admin: s.Caller.IsAdmin(), NoPriority: s.Job.Priority == "",
 		Applicant: schedulers.Applicant{User: a.User, Groups: s.Caller.Groups, Name: a.Name, Queue: s.Job.Queue}}
 	for _, stage := range a.stages {
 		request.Asks = append(request.Asks, a.askSpec(stage))
@@ -110,6 +113,7 @@ func (m *Machine) list(a *app) {
 	m.apps[a.ID.Seq] = a
 	m.appOrder = slices.Insert(m.appOrder, m.appIndex(a.ID.Seq), a)
 	m.appCounts[a.State]++
+	m.appsByUser[a.User]++
 }
 
 // Ask adds containers that an application master wants. It is not stored: a master repeats its asks to a new ResourceManager.

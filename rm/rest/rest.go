@@ -43,7 +43,7 @@ func Mount(router *mux.Router, manager *rm.Manager, logService *logs.Service) {
 	route(http.MethodPost, "/apps/{id}/priority", change(h.priority))
 	route(http.MethodPost, "/apps/{id}/rerun", create(h.rerun))
 	route(http.MethodPost, "/files", h.upload)
-	route(http.MethodGet, "/files/{hash}", h.download)
+	route(http.MethodGet, "/files/{hash}", sendFile(h.download))
 	route(http.MethodPost, "/nodes/refresh", answer(h.refreshNodes))
 	route(http.MethodPatch, "/nodes/{node}", change(h.changeNode))
 	route(http.MethodGet, "/cluster", answer(h.cluster))
@@ -51,6 +51,12 @@ func Mount(router *mux.Router, manager *rm.Manager, logService *logs.Service) {
 	route(http.MethodPost, "/queues/refresh", answer(h.refresh))
 	route(http.MethodPost, "/queues/try", answer(h.tryQueues))
 	route(http.MethodGet, "/nodes", answer(h.nodes))
+	route(http.MethodGet, "/whoami", answer(h.whoAmI))
+	route(http.MethodGet, "/tokens", answer(h.tokens))
+	route(http.MethodPost, "/tokens", change(h.createToken))
+	route(http.MethodDelete, "/tokens/{token}", answer(h.revokeTokens))
+	route(http.MethodGet, "/backup", sendFile(h.backup))
+	route(http.MethodGet, "/audit", answer(h.audit))
 }
 
 func answer[T any](operation func(*http.Request, *Params) (T, error)) http.HandlerFunc {

@@ -3,10 +3,8 @@ package rest
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-
-	"github.com/gorilla/mux"
+	"os"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/auth"
@@ -56,17 +54,10 @@ func (h *handlers) streamOutputs(w http.ResponseWriter, r *http.Request) {
 	stream(w, err, "application/x-tar", func() error { return outputs.Archive(w) })
 }
 
-// upload takes a job's file, or from an agent a task's outputs, which only the quota bounds.
 func (h *handlers) upload(w http.ResponseWriter, r *http.Request) {
-	caller, content := auth.From(r.Context()), r.Body
-	if !ParamsOf(r).Bool("outputs") || !caller.ByAdmin {
-		content = http.MaxBytesReader(w, content, api.MaxUploadBytes)
-	}
-	hash, err := h.manager.Upload(caller, content)
+	hash, err := h.manager.Upload(auth.From(r.Context()), http.MaxBytesReader(w, r.Body, api.MaxUploadBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		err = api.Errorf(api.CodeTooLarge, "an upload may have up to %d MiB; name a larger file by URL", api.MaxUploadBytes>>20)
-	} else if err != nil && caller.ByAdmin {
-		_, _ = io.Copy(io.Discard, content) // an agent that is cut off would take the refusal for an outage
 	}
 	if err != nil {
 		api.WriteError(w, err)
@@ -75,11 +66,6 @@ func (h *handlers) upload(w http.ResponseWriter, r *http.Request) {
 	api.WriteJSON(w, http.StatusCreated, api.Uploaded{Hash: hash})
 }
 
-func (h *handlers) download(w http.ResponseWriter, r *http.Request) {
-	file, err := h.manager.Download(auth.From(r.Context()), mux.Vars(r)["hash"])
-	stream(w, err, "application/octet-stream", func() error {
-		defer file.Close()
-		_, err := io.Copy(w, file)
-		return err
-	})
+func (h *handlers) download(r *http.Request, p *Params) (*os.File, error) {
+	return h.manager.Download(auth.From(r.Context()), p.vars["hash"])
 }

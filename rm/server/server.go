@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"net/netip"
-	"os"
 	"path/filepath"
-	"strings"
-	"time"
+	"strconv"
 
 	"github.com/gorilla/mux"
 	"golang.org/x/sync/errgroup"
@@ -22,13 +19,10 @@ import (
 	"github.com/heddle-rm/heddle/conf"
 	"github.com/heddle-rm/heddle/rm"
 	"github.com/heddle-rm/heddle/rm/blobs"
-	"github.com/heddle-rm/heddle/rm/logs"
 	"github.com/heddle-rm/heddle/rm/machine"
-	"github.com/heddle-rm/heddle/rm/metrics"
-	"github.com/heddle-rm/heddle/rm/rest"
 	"github.com/heddle-rm/heddle/rm/store"
 	"github.com/heddle-rm/heddle/rm/tracker"
-	"github.com/heddle-rm/heddle/rm/yarnrest"
+	"github.com/heddle-rm/heddle/rm/trail"
 	"github.com/heddle-rm/heddle/schedulers"
 )
 
@@ -46,7 +40,11 @@ type Server struct {
 	options    Options
 	settings   *conf.Settings
 	store      *store.Store
+	trail      *trail.Log
 	web, nodes net.Listener
+	// tokens and certificates are nil on one host.
+	tokens       *rm.Tokens
+	certificates *auth.Certificates
 }
 
 // Open does all that can fail at the start. The caller must then call Serve.
@@ -57,34 +55,50 @@ func Open(settings *conf.Settings, options Options) (_ *Server, err error) {
 			_ = s.close()
 		}
 	}()
-	engineOptions := schedulers.NewOptions(settings.Scheduler)
-	queues, err := rm.OpenQueueFile(engineOptions)
+	if s.store, err = openStore(settings.DataDir); err != nil {
+		return nil, err
+	}
+	setup, err := s.store.Setup()
 	if err != nil {
 		return nil, err
 	}
-	if s.web, err = auth.Listen(netip.AddrPortFrom(settings.RM.Bind, settings.RM.Port)); err != nil {
-		return nil, fmt.Errorf("%w (see --port and rm.bind)", err)
-	}
-	if s.nodes, err = auth.Listen(netip.AddrPortFrom(settings.RM.Bind, settings.RM.NodePort)); err != nil {
-		return nil, fmt.Errorf("%w (see rm.node-port)", err)
-	}
-	// Containers of other accounts may have to pass through the data directory.
-	if err := os.MkdirAll(settings.DataDir, 0o755); err != nil {
-		return nil, err
-	}
-	if s.store, err = store.Open(filepath.Join(settings.DataDir, "rm"), time.Now()); err != nil {
-		return nil, err
-	}
-	files, err := blobs.Open(filepath.Join(settings.DataDir, "rm", "files"), settings.RM.UserQuota)
+	own, engineOptions := settings.RM, schedulers.NewOptions(settings.Scheduler)
+	queues, err := rm.OpenQueueFile(engineOptions, setup.QueueFile)
 	if err != nil {
 		return nil, err
 	}
+	if err := s.listen(setup); err != nil {
+		return nil, err
+	}
+	files, err := blobs.Open(filepath.Join(settings.DataDir, "rm", "files"), own.UserQuota)
+	if err != nil {
+		return nil, err
+	}
+	s.trail = trail.Open(filepath.Join(settings.DataDir, "rm", "audit.log"))
 	s.Manager, err = rm.New(s.store, rm.Config{
-		Machine: machine.Config{Options: engineOptions, NodeExpiry: settings.RM.NodeExpiry},
-		Queues:  queues, NodeAddress: s.nodes.Addr().String(),
-		IncludeFile: settings.RM.IncludeFile, ExcludeFile: settings.RM.ExcludeFile, Blobs: files, FileRetention: settings.RM.Retention,
+		Machine: machine.Config{Options: engineOptions, NodeExpiry: own.NodeExpiry, MaxUserApps: int(own.MaxUserApps)},
+		Queues:  queues, Tokens: s.tokens, Trail: s.trail, IncludeFile: own.IncludeFile, ExcludeFile: own.ExcludeFile,
+		Blobs: files, FileRetention: own.Retention, HistoryRetention: own.HistoryRetention, HistoryLimit: int(own.HistoryLimit),
 	})
 	return s, err
+}
+
+func (s *Server) listen(setup store.Setup) error {
+	const mostNodes = 50_000
+	config, err := s.secure(setup)
+	if err != nil {
+		return err
+	}
+	own := s.settings.RM
+	limits := auth.Limits{Connections: int(own.MaxConnections), PerClient: int(own.MaxClientConnections), Patience: own.ClientTimeout}
+	if s.web, err = auth.Listen(netip.AddrPortFrom(own.Bind, own.Port), config, limits); err != nil {
+		return fmt.Errorf("%w (see --port and rm.bind)", err)
+	}
+	limits.Connections = mostNodes
+	if s.nodes, err = auth.Listen(netip.AddrPortFrom(own.Bind, own.NodePort), config, limits); err != nil {
+		return fmt.Errorf("%w (see rm.node-port)", err)
+	}
+	return nil
 }
 
 func (s *Server) close() error {
@@ -93,6 +107,9 @@ func (s *Server) close() error {
 			_ = listener.Close() // serving may have closed it
 		}
 	}
+	if s.trail != nil {
+		_ = s.trail.Close()
+	}
 	if s.store == nil {
 		return nil
 	}
@@ -100,12 +117,18 @@ func (s *Server) close() error {
 }
 
 // URL is where clients and nodes reach the server.
-func (s *Server) URL() string { return "http://" + s.web.Addr().String() }
+func (s *Server) URL() string {
+	address := s.web.Addr().(*net.TCPAddr)
+	if s.tokens == nil {
+		return "http://" + address.String()
+	}
+	return "https://" + net.JoinHostPort(s.settings.RM.Name(), strconv.Itoa(address.Port))
+}
 
 // Serve runs until ctx ends or something fails, and then closes everything.
 func (s *Server) Serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	streams, web := tracker.NewServer(s.Manager), s.httpServer()
+	streams, web := tracker.NewServer(s.Manager, s.tokens, s.trail), s.httpServer()
 	web.BaseContext = func(net.Listener) context.Context { return ctx }
 	untilStopped := func(err error) error {
 		if ctx.Err() == nil {
@@ -123,33 +146,4 @@ func (s *Server) Serve(ctx context.Context) error {
 	})
 	slog.Info("the ResourceManager is listening", "url", s.URL(), "version", api.Version())
 	return errors.Join(group.Wait(), s.close())
-}
-
-func (s *Server) httpServer() *http.Server {
-	router := mux.NewRouter()
-	rest.Mount(router, s.Manager, logs.New(s.Manager, s.settings.SharedLogDir))
-	yarnrest.Mount(router, s.Manager)
-	router.Handle("/metrics", metrics.Handler(s.Manager)).Methods(http.MethodGet)
-	if s.options.Pages != nil {
-		s.options.Pages(router, s.Manager)
-	}
-	router.NotFoundHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		refuse(w, r, api.Errorf(api.CodeNotFound, "there is nothing at %s", r.URL.Path))
-	})
-	router.MethodNotAllowedHandler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		refuse(w, r, api.Errorf(api.CodeWrongMethod, "%s does not take %s", r.URL.Path, r.Method))
-	})
-	guard := auth.Guard{Refuse: refuse, Groups: s.settings.Groups}
-	if s.options.AdminsOnly {
-		guard.Admit = func(peer *auth.Peer) error { return peer.Caller().RequireAdmin("use this development cluster") }
-	}
-	return guard.Server(router)
-}
-
-func refuse(w http.ResponseWriter, r *http.Request, err error) {
-	if strings.HasPrefix(r.URL.Path, "/ws/") {
-		yarnrest.WriteError(w, err)
-	} else {
-		api.WriteError(w, err)
-	}
 }

@@ -26,9 +26,11 @@ const (
 // journal holds the latest runs. A commit appends all of its runs as one entry,
 // which costs far less than a key for each. A checkpoint later sorts them by app.
 type journal struct {
-	db   *bolt.DB
+	db   file
 	due  chan struct{}
 	done chan struct{}
+	// checkpointing lets one checkpoint run at a time.
+	checkpointing sync.Mutex
 
 	mu sync.Mutex
 	// recent holds, by app, exactly the durable runs that no checkpoint has taken.
@@ -37,13 +39,13 @@ type journal struct {
 	lastEntry uint64
 }
 
-func openJournal(db *bolt.DB) (*journal, error) {
+func openJournal(db file) (*journal, error) {
 	j := &journal{db: db, due: make(chan struct{}, 1), done: make(chan struct{}), recent: map[uint32][]*storepb.Run{}}
 	err := db.View(func(tx *bolt.Tx) error {
 		return tx.Bucket(journalBucket).ForEach(func(key, value []byte) error {
 			var entry storepb.Runs
 			if err := proto.Unmarshal(value, &entry); err != nil {
-				return err
+				return damaged(err)
 			}
 			// A checkpoint that was cut short has taken some apps' runs already.
 			j.remember(binary.BigEndian.Uint64(key), slices.DeleteFunc(entry.Runs, func(run *storepb.Run) bool {
@@ -109,6 +111,8 @@ func (j *journal) remember(entry uint64, runs []*storepb.Run) {
 }
 
 func (j *journal) checkpoint() error {
+	j.checkpointing.Lock()
+	defer j.checkpointing.Unlock()
 	j.mu.Lock()
 	taken, lastEntry := maps.Clone(j.recent), j.lastEntry
 	j.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
 
@@ -57,6 +58,7 @@ type Registration struct {
 	Label    string        `json:"label,omitempty"`
 	Version  string        `json:"version"`
 	Limits   string        `json:"limits"`
+	Boot     string        `json:"boot,omitempty"`
 	Capacity api.Resources `json:"capacity"`
 }
 
@@ -79,8 +81,30 @@ type Ticket struct {
 	Digest string `json:"digest,omitempty"`
 }
 
+// Token is a token's row.
+type Token struct {
+	api.Token
+	// Proof is the hash of the secret by which a node may join again.
+	Proof string `json:"proof,omitempty"`
+}
+
+// QueueFile is the last queue file that was accepted.
+type QueueFile struct {
+	Class   string `json:"class"`
+	Path    string `json:"path"`
+	Content []byte `json:"content"`
+}
+
+// Setup is the rows that the state machine does not read. Secrets is nil for a cluster of one host.
+type Setup struct {
+	Secrets   *auth.Secrets
+	QueueFile *QueueFile
+	Tokens    []Token
+}
+
 // Batch is records that become durable together. Of two for one row, the later wins.
 type Batch struct {
+	Setup
 	Meta    *Meta
 	Specs   []Spec
 	Apps    []App
@@ -90,11 +114,13 @@ type Batch struct {
 	// These go after the rows above are written.
 	DropNodes   []string
 	DropTickets []uint32
+	DropTokens  []string
 }
 
 // Empty reports whether there is nothing to write.
 func (b *Batch) Empty() bool {
-	return b.Meta == nil && len(b.Specs)+len(b.Apps)+len(b.Runs)+len(b.Nodes)+len(b.Tickets)+len(b.DropNodes)+len(b.DropTickets) == 0
+	return b.Meta == nil && b.Secrets == nil && b.QueueFile == nil &&
+		len(b.Tokens)+len(b.DropTokens)+len(b.Specs)+len(b.Apps)+len(b.Runs)+len(b.Nodes)+len(b.Tickets)+len(b.DropNodes)+len(b.DropTickets) == 0
 }
 
 // Snapshot is all that the state machine needs to carry on. Its size does not depend on history.

@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
+	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
 
@@ -24,20 +25,26 @@ var (
 	metaBucket    = []byte("meta")
 	liveBucket    = []byte("live")    // by app number
 	historyBucket = []byte("history") // by app number
+	endedBucket   = []byte("ended")   // by the time of the end and app number, with no value
+	tokensBucket  = []byte("tokens")  // by id
 	specsBucket   = []byte("specs")   // by app number
 	ticketsBucket = []byte("tickets") // by app number
 	nodesBucket   = []byte("nodes")   // by node id
 	journalBucket = []byte("journal") // by commit
 	runsBucket    = []byte("runs")    // by app number and the index after the last run
 
-	formatKey = []byte("format")
-	metaKey   = []byte("cluster")
+	formatKey  = []byte("format")
+	metaKey    = []byte("cluster")
+	secretsKey = []byte("secrets")
+	queuesKey  = []byte("queue-file")
 )
 
 // Store is an open file. One goroutine commits; any may read.
 type Store struct {
-	db      *bolt.DB
+	db      file
 	journal *journal
+	// committing is held until the journal knows of a commit.
+	committing sync.Mutex
 }
 
 // Open opens or creates the store in dir. A new one takes its cluster id from now.
@@ -46,20 +53,12 @@ func Open(dir string, now time.Time) (*Store, error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, "heddle.db")
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
-		Timeout:      time.Second,
-		FreelistType: bolt.FreelistMapType,
-		// Growing the map waits for every reader, so it starts out large.
-		InitialMmapSize: 1 << 30,
-	})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("the store %s is in use by another ResourceManager; stop it, or give another --data-dir", path)
-	} else if err != nil {
+	db, err := openFile(path)
+	if err != nil {
 		return nil, fmt.Errorf("opening the store %s: %w", path, err)
 	}
-	db.AllocSize = 1 << 20
 	s := &Store{db: db}
-	if err = db.Update(func(tx *bolt.Tx) error { return prepare(tx, now) }); err == nil {
+	if err = s.prepare(now); err == nil {
 		s.journal, err = openJournal(db)
 	}
 	if err != nil {
@@ -68,18 +67,33 @@ func Open(dir string, now time.Time) (*Store, error) {
 	return s, nil
 }
 
-func prepare(tx *bolt.Tx, now time.Time) error {
-	if meta := tx.Bucket(metaBucket); meta != nil {
+// prepare writes only to a store that is new or restored, so that one on a full disk still opens.
+func (s *Store) prepare(now time.Time) error {
+	var change func(*bolt.Tx, time.Time) error
+	err := s.db.View(func(tx *bolt.Tx) error {
+		meta := tx.Bucket(metaBucket)
+		if name, _ := tx.Cursor().First(); name == nil {
+			change = create
+			return nil
+		} else if meta == nil {
+			return errors.New("it is some other program's file")
+		} else if meta.Get(copiedKey) != nil {
+			change = leapAhead
+		}
 		version, err := decode[int](meta.Get(formatKey))
 		if err == nil && version != formatVersion {
-			err = fmt.Errorf("its format is version %d, and this program reads version %d", version, formatVersion)
+			err = fmt.Errorf("its format is version %d, and this program reads version %d; run the Heddle that wrote it, or a later one", version, formatVersion)
 		}
 		return err
+	})
+	if err != nil || change == nil {
+		return err
 	}
-	if name, _ := tx.Cursor().First(); name != nil {
-		return errors.New("it is some other program's file")
-	}
-	for _, name := range [][]byte{metaBucket, liveBucket, historyBucket, specsBucket, ticketsBucket, nodesBucket, journalBucket, runsBucket} {
+	return s.db.Update(func(tx *bolt.Tx) error { return change(tx, now) })
+}
+
+func create(tx *bolt.Tx, now time.Time) error {
+	for _, name := range [][]byte{metaBucket, liveBucket, historyBucket, endedBucket, specsBucket, ticketsBucket, tokensBucket, nodesBucket, journalBucket, runsBucket} {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}
@@ -96,6 +110,8 @@ func (s *Store) Close() error {
 
 // Commit makes a batch durable, or changes nothing.
 func (s *Store) Commit(batch *Batch) error {
+	s.committing.Lock()
+	defer s.committing.Unlock()
 	var entry uint64
 	err := s.db.Update(func(tx *bolt.Tx) (err error) {
 		if entry, err = appendEntry(tx, batch.Runs); err != nil {
@@ -114,12 +130,24 @@ func writeRows(tx *bolt.Tx, batch *Batch) error {
 	if batch.Meta != nil {
 		errs = append(errs, put(tx.Bucket(metaBucket), metaKey, batch.Meta))
 	}
+	if batch.Secrets != nil {
+		errs = append(errs, put(tx.Bucket(metaBucket), secretsKey, batch.Secrets))
+	}
+	if batch.QueueFile != nil {
+		errs = append(errs, put(tx.Bucket(metaBucket), queuesKey, batch.QueueFile))
+	}
+	for _, token := range batch.Tokens {
+		errs = append(errs, put(tx.Bucket(tokensBucket), []byte(token.ID), token))
+	}
+	for _, id := range batch.DropTokens {
+		errs = append(errs, tx.Bucket(tokensBucket).Delete([]byte(id)))
+	}
 	for _, spec := range batch.Specs {
 		errs = append(errs, put(ascending(tx, specsBucket), appKey(spec.App), spec))
 	}
 	for _, app := range batch.Apps {
 		if key := appKey(app.ID.Seq); app.State.Ended() {
-			errs = append(errs, put(ascending(tx, historyBucket), key, app), tx.Bucket(liveBucket).Delete(key))
+			errs = append(errs, put(ascending(tx, historyBucket), key, app), indexEnded(tx, &app), tx.Bucket(liveBucket).Delete(key))
 		} else {
 			errs = append(errs, put(tx.Bucket(liveBucket), key, app))
 		}
@@ -174,6 +202,26 @@ func (s *Store) Load() (*Snapshot, error) {
 	return snapshot, nil
 }
 
+// Setup reads what a ResourceManager needs before it has a state machine.
+func (s *Store) Setup() (setup Setup, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		var errs [3]error
+		meta := tx.Bucket(metaBucket)
+		if row := meta.Get(secretsKey); row != nil {
+			setup.Secrets, errs[0] = decode[*auth.Secrets](row)
+		}
+		if row := meta.Get(queuesKey); row != nil {
+			setup.QueueFile, errs[1] = decode[*QueueFile](row)
+		}
+		setup.Tokens, errs[2] = decodeAll[Token](tx.Bucket(tokensBucket))
+		return errors.Join(errs[:]...)
+	})
+	if err != nil {
+		err = fmt.Errorf("reading the store %s: %w", s.db.Path(), err)
+	}
+	return setup, err
+}
+
 func appKey(app uint32) []byte { return binary.BigEndian.AppendUint32(nil, app) }
 
 func put[T any](bucket *bolt.Bucket, key []byte, row T) error {
@@ -185,7 +233,9 @@ func put[T any](bucket *bolt.Bucket, key []byte, row T) error {
 }
 
 func decode[T any](value []byte) (row T, err error) {
-	err = json.Unmarshal(value, &row)
+	if err = json.Unmarshal(value, &row); err != nil {
+		err = damaged(err)
+	}
 	return row, err
 }
 

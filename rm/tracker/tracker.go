@@ -2,12 +2,17 @@
 package tracker
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
@@ -15,20 +20,27 @@ import (
 	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/rm"
+	"github.com/heddle-rm/heddle/rm/trail"
 )
 
 // NewServer returns a gRPC server for a listener made by auth.Listen.
-func NewServer(manager *rm.Manager) *grpc.Server {
+// Tokens is nil on one host.
+func NewServer(manager *rm.Manager, tokens *rm.Tokens, audit *trail.Log) *grpc.Server {
+	const patience = 10 * time.Second
 	// Most streams are idle, so none gets buffers of its own or probes for bandwidth.
 	server := grpc.NewServer(grpc.ReadBufferSize(0), grpc.MaxRecvMsgSize(nodepb.MaxMessageBytes),
-		grpc.StaticStreamWindowSize(nodepb.WindowBytes), grpc.StaticConnWindowSize(nodepb.WindowBytes))
-	nodepb.RegisterTrackerServer(server, &service{manager: manager})
+		grpc.StaticStreamWindowSize(nodepb.WindowBytes), grpc.StaticConnWindowSize(nodepb.WindowBytes),
+		grpc.MaxConcurrentStreams(2), grpc.MaxHeaderListSize(16<<10), grpc.ConnectionTimeout(patience),
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: patience}))
+	nodepb.RegisterTrackerServer(server, &service{manager: manager, tokens: tokens, audit: audit})
 	return server
 }
 
 type service struct {
 	nodepb.UnimplementedTrackerServer
 	manager *rm.Manager
+	tokens  *rm.Tokens
+	audit   *trail.Log
 }
 
 // link is the outbox of one stream. The loop fills it and never waits for the node.
@@ -66,7 +78,9 @@ func (l *link) flush(stream nodepb.Tracker_ConnectServer) error {
 }
 
 func (s *service) Connect(stream nodepb.Tracker_ConnectServer) error {
-	if err := authorize(stream.Context()); err != nil {
+	caller, err := s.identify(stream.Context())
+	if err != nil {
+		s.audit.Record(caller, action, "", err)
 		return status.Error(codes.PermissionDenied, err.Error())
 	}
 	first, err := stream.Recv()
@@ -76,7 +90,12 @@ func (s *service) Connect(stream nodepb.Tracker_ConnectServer) error {
 	if err := check(first.Registration); err != nil {
 		return status.Error(codes.InvalidArgument, err.Error())
 	}
-	ctx, cancel := context.WithCancelCause(stream.Context())
+	if err := s.manager.RequireNode(caller, first.Registration.Id, action); err != nil {
+		return status.Error(codes.PermissionDenied, err.Error())
+	}
+	ctx, release := caller.Bound(stream.Context())
+	defer release()
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	l := &link{cancel: cancel, filled: make(chan struct{}, 1)}
 	go func() {
@@ -105,21 +124,26 @@ func (s *service) Connect(stream nodepb.Tracker_ConnectServer) error {
 	}
 }
 
-func authorize(ctx context.Context) error {
-	if remote, ok := peer.FromContext(ctx); ok {
-		if owner, known := remote.Addr.(*auth.Peer); known {
-			if auth.IsAdmin(owner.UID) {
-				return nil
-			}
-			return owner.Caller().RequireAdmin("register a node")
-		}
+const action = "register a node"
+
+// identify refuses, before any message is read, whoever could not be some node.
+func (s *service) identify(ctx context.Context) (caller auth.Caller, err error) {
+	remote, _ := peer.FromContext(ctx)
+	if owner, known := remote.Addr.(*auth.Peer); known {
+		caller = owner.Caller()
+	} else if s.tokens != nil {
+		caller, err = s.tokens.Identify(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
 	}
-	return errors.New("the caller is unknown")
+	caller.From = remote.Addr.String()
+	return caller, cmp.Or(err, caller.RequireNode(caller.User, action))
 }
 
 func check(r *nodepb.Registration) error {
 	if r.GetId() == "" {
 		return errors.New("the first beat must carry a registration with an id")
+	}
+	if _, err := r.Protocol(); err != nil {
+		return err
 	}
 	if min(r.MemoryMb, r.Vcores) < 1 || max(r.MemoryMb, r.Vcores) > api.MaxAmount {
 		return api.Invalid("capacity", "memory in MiB and vcores must each be from 1 to %d", api.MaxAmount)
@@ -130,5 +154,5 @@ func check(r *nodepb.Registration) error {
 		}
 	}
 	return errors.Join(api.CheckName("label", r.Label), api.CheckName("limits", r.Limits), api.CheckName("id", r.Id), api.CheckName("host", r.Host), api.CheckName("address", r.Address),
-		api.CheckName("rack", r.Rack), api.CheckName("version", r.Version))
+		api.CheckName("rack", r.Rack), api.CheckName("version", r.Version), api.CheckName("instance", r.Instance), api.CheckName("boot", r.Boot))
 }

@@ -68,4 +68,9 @@ func WriteError(w http.ResponseWriter, err error) {
 }
 
 // absolute is a URL on this server, as the caller reached it.
-func absolute(r *http.Request, path string) string { return "http://" + r.Host + path }
+func absolute(r *http.Request, path string) string {
+	if r.TLS != nil {
+		return "https://" + r.Host + path
+	}
+	return "http://" + r.Host + path
+}

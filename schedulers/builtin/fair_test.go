@@ -66,3 +66,16 @@ func TestFairPlacementRules(t *testing.T) {
 	expectPlacements(t, mustRead(t, "fair", rules(`<rule name="user" create="false"/><rule name="default" queue="teams.rest"/>`)),
 		placement{"ops staff", "root.ops"}, placement{"u staff ops", "root.teams.rest"})
 }
+
+func TestFairYAMLAsPeopleTypeIt(t *testing.T) {
+	plain := func(text string) string { return text }
+	expectSettings(t, "fair", plain, map[string][]string{"queues: {a: {allowPreemptionFrom: no}}": {"root.a protected true"}})
+	expectNotes(t, "fair", plain, map[string]string{
+		"queues:":                                  "error 1: queues lists none",
+		"queues:\n  a: 3":                          "error 2: a: a queue under root",
+		"queues: {a: {capacity: 100}}":             "error 1: …is scheduler.class right?",
+		"stages: [{command: x}]":                   "error 1: this is a job's spec",
+		"queues: {a: {maxResources: {memory: 8}}}": "error 1: …needs a unit",
+		"queues: {a: {aclSubmitApps: ana}}":        "warning 1: aclSubmitApps keeps nobody out",
+	})
+}

@@ -93,7 +93,7 @@ func expectPlacements(t *testing.T, policy schedulers.Policy, cases ...placement
 	}
 }
 
-func sample(t *testing.T, name string) string {
+func sample(t testing.TB, name string) string {
 	content, err := os.ReadFile("../../conf/" + name)
 	if err != nil {
 		t.Fatal(err)

@@ -40,7 +40,9 @@ func (l *loader) readSettings(q *schedulers.QueueSpec, prefixes []string) {
 		q.Stopped = e.Choice(l.notes, "RUNNING", "STOPPED") == "STOPPED"
 	}
 	if e := get("acl_submit_applications"); e != nil {
-		q.Submit = schedulers.ReadACL(e, l.notes)
+		if q.Submit = schedulers.ReadACL(e, l.notes); !q.Submit.Everyone && l.plan.Root.Submit.Everyone {
+			l.notes.Warnf(e.Line, `%s keeps nobody out while the root queue admits everyone; set the root's to " "`, e.Name)
+		}
 	}
 	if e := get("acl_administer_queue"); e != nil {
 		q.Administer = schedulers.ReadACL(e, l.notes)

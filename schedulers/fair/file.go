@@ -17,6 +17,9 @@ type loader struct {
 	*policy
 	options schedulers.Options
 	notes   *markup.Notes
+	yaml    bool
+	// restriction is the first ACL below the root that names who may submit.
+	restriction *markup.Element
 	// countsCores says that some guarantee is in cores alone, as Spark's and Hadoop 1's are.
 	countsCores bool
 	// firstTimeout is the first element that asks for preemption.
@@ -50,7 +53,10 @@ func recognizes(file *markup.Element) bool {
 func isQueue(e *markup.Element) bool { return e.Name == "queue" || e.Name == "pool" }
 
 func (l *loader) read(file *markup.Element) {
-	if file.IsYAML() {
+	if l.yaml = file.IsYAML(); l.yaml {
+		if e := file.Child("queues"); e != nil && e.Text == "" && e.Children == nil {
+			l.notes.Errorf(e.Line, "queues lists none; is the file half written? To declare no queue, leave the key out")
+		}
 		file = asXML(file)
 	} else if file.Name != "allocations" {
 		l.notes.Errorf(file.Line, "the top element is <%s>, and a Fair file's is <allocations>; is scheduler.class right?", file.Name)
@@ -81,6 +87,9 @@ func (l *loader) read(file *markup.Element) {
 	if l.countsCores && root.Order == l.order("fair") {
 		root.Order = l.order("drf")
 	}
+	if l.restriction != nil && root.Submit.Everyone {
+		l.notes.Warnf(l.restriction.Line, `aclSubmitApps keeps nobody out while the root queue admits everyone; set the root's to " "`)
+	}
 	if l.options.Preemption != nil && !*l.options.Preemption && l.firstTimeout != nil {
 		l.notes.Warnf(l.firstTimeout.Line, "%s has no effect while scheduler.preemption is off", l.firstTimeout.Name)
 	}
@@ -93,7 +102,11 @@ func isSparks(file *markup.Element) bool {
 
 func (l *loader) readChild(parent *schedulers.QueueSpec, e *markup.Element) {
 	name := e.Child("name")
-	if name == nil {
+	if name == nil && l.yaml && len(e.Children) > 0 {
+		first := e.Children[0]
+		l.notes.Errorf(first.Line, "%s: a queue under %s is its name with settings below it, as in \"a: {weight: 3}\", or a list item with a name", first.Name, parent.Path)
+		return
+	} else if name == nil {
 		l.notes.Errorf(e.Line, "a <%s> under %s has no name", e.Name, parent.Path)
 		return
 	}
@@ -160,6 +173,10 @@ func (l *loader) lint(q *schedulers.QueueSpec, queue *markup.Element) {
 func (l *loader) ignore(e *markup.Element, place string) {
 	switch {
 	case l.notes.Full():
+	case l.yaml && e.Name == "stages":
+		l.notes.Errorf(e.Line, "this is a job's spec, and no queue file; 'heddle submit' checks it before it runs anything")
+	case l.yaml && strings.HasSuffix(e.Name, "capacity"):
+		l.notes.Errorf(e.Line, "%s is a setting of Capacity, and this file is read as Fair's; is scheduler.class right?", e.Name)
 	case e.Name == "reservation" || strings.HasPrefix(e.Name, "reservation-") || strings.HasSuffix(e.Name, "Reservations"):
 		l.notes.Warnf(e.Line, "<%s> has no effect: Heddle has no reservation system", e.Name)
 	case topSettings[e.Name] != nil:

@@ -155,7 +155,9 @@ func (l *loader) order(name string) schedulers.Order {
 }
 
 func readSubmitACL(l *loader, q *schedulers.QueueSpec, e *markup.Element) {
-	q.Submit = schedulers.ReadACL(e, l.notes)
+	if q.Submit = schedulers.ReadACL(e, l.notes); !q.Submit.Everyone && l.restriction == nil {
+		l.restriction = e
+	}
 }
 
 func readAdminACL(l *loader, q *schedulers.QueueSpec, e *markup.Element) {

@@ -95,8 +95,10 @@ func (x *Order) GetStop() bool {
 
 // Status is every record when an agent attaches, and from then on those that have gained an exit.
 type Status struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Records       []*Record              `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Records []*Record              `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	// Set in the full state, since a keeper may be older than its agent.
+	Protocol      uint32 `protobuf:"varint,2,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -136,6 +138,13 @@ func (x *Status) GetRecords() []*Record {
 		return x.Records
 	}
 	return nil
+}
+
+func (x *Status) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
 }
 
 type Start struct {
@@ -604,9 +613,10 @@ const file_nodemanager_keeper_keeperpb_keeper_proto_rawDesc = "" +
 	"\x05start\x18\x01 \x03(\v2\x14.heddle.keeper.StartR\x05start\x12%\n" +
 	"\x04kill\x18\x02 \x03(\v2\x11.heddle.node.KillR\x04kill\x120\n" +
 	"\x06forget\x18\x03 \x03(\v2\x18.heddle.node.ContainerIDR\x06forget\x12\x12\n" +
-	"\x04stop\x18\x04 \x01(\bR\x04stop\"9\n" +
+	"\x04stop\x18\x04 \x01(\bR\x04stop\"U\n" +
 	"\x06Status\x12/\n" +
-	"\arecords\x18\x01 \x03(\v2\x15.heddle.keeper.RecordR\arecords\"\x91\x02\n" +
+	"\arecords\x18\x01 \x03(\v2\x15.heddle.keeper.RecordR\arecords\x12\x1a\n" +
+	"\bprotocol\x18\x02 \x01(\rR\bprotocol\"\x91\x02\n" +
 	"\x05Start\x120\n" +
 	"\adossier\x18\x01 \x01(\v2\x16.heddle.keeper.DossierR\adossier\x12\x12\n" +
 	"\x04argv\x18\x02 \x03(\tR\x04argv\x12\x10\n" +

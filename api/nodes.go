@@ -1,0 +1,23 @@
+package api
+
+// NodePrefix starts the paths that only agents call.
+const NodePrefix = "/node/v1"
+
+// JoinRequest exchanges a join token for a node's own credential.
+type JoinRequest struct {
+	Node string `json:"node"`
+	// PublicKey is in PKIX form. Proof is a secret by which the same node may ask again.
+	PublicKey []byte `json:"public_key"`
+	Proof     string `json:"proof"`
+}
+
+// Joined is a node's token, and the chain of certificates for its listener.
+type Joined struct {
+	Token string   `json:"token"`
+	Chain [][]byte `json:"chain"`
+}
+
+// Hello tells a node where to open its stream, on the host that it asked.
+type Hello struct {
+	StreamPort int `json:"stream_port"`
+}

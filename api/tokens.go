@@ -1,0 +1,63 @@
+package api
+
+import "time"
+
+// Role is what a token is for.
+type Role string
+
+// The roles.
+const (
+	RoleUser  Role = "user"
+	RoleAdmin Role = "admin"
+	// RoleReadOnly may see what every user may, and nothing of any one user's.
+	RoleReadOnly Role = "read-only"
+	// RoleJoin may only be exchanged for a node's own token, which has RoleNode.
+	RoleJoin Role = "join"
+	RoleNode Role = "node"
+)
+
+// Token describes a token. It never holds the secret.
+type Token struct {
+	ID   string `json:"id"`
+	Role Role   `json:"role"`
+	// User is a node's id for RoleNode, and only a label for RoleReadOnly and RoleJoin.
+	User    string    `json:"user"`
+	Groups  []string  `json:"groups,omitempty"`
+	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// TokenList is the answer to GET /api/v1/tokens.
+type TokenList struct {
+	Tokens []Token `json:"tokens"`
+}
+
+// TokenRequest asks for a token.
+type TokenRequest struct {
+	User   string       `json:"user,omitempty"`
+	Groups List[string] `json:"groups,omitempty"`
+	// Role is RoleUser when absent.
+	Role Role `json:"role,omitempty"`
+	// Expires is a time from now, or "never".
+	Expires Scalar `json:"expires,omitempty"`
+}
+
+// NewToken is a token with its secret, which is shown only this once.
+type NewToken struct {
+	Token
+	Secret string `json:"token"`
+}
+
+// Identity is the answer to GET /api/v1/whoami.
+type Identity struct {
+	User   string   `json:"user"`
+	Groups []string `json:"groups,omitempty"`
+	Role   Role     `json:"role"`
+}
+
+// Audit is the outcome of recounting the ResourceManager's books.
+type Audit struct {
+	Apps       int      `json:"apps"`
+	Containers int      `json:"containers"`
+	Faults     []string `json:"faults"`
+}

@@ -1,0 +1,145 @@
+package auth
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// Limits bounds what clients can hold of a listener. On one host, admins' connections do not count.
+type Limits struct {
+	// Connections is for all clients together, and PerClient for one account or, over TLS, one address.
+	Connections, PerClient int
+	// Patience is how long a client may take nothing of what is sent to it.
+	Patience time.Duration
+}
+
+type listener struct {
+	*net.TCPListener
+	limits Limits
+	secure bool
+
+	mu       sync.Mutex
+	total    int
+	byClient map[string]int
+}
+
+// Listen serves TLS if there is a config. Without one it binds only loopback, and its connections are those whose owner is known.
+func Listen(address netip.AddrPort, config *tls.Config, limits Limits) (net.Listener, error) {
+	if config == nil && !address.Addr().IsLoopback() {
+		return nil, fmt.Errorf("refusing to listen on %s: a caller is known by who owns their socket, which works only on loopback; for several hosts, see 'heddle init'", address)
+	}
+	tcp, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(address))
+	if err != nil {
+		return nil, err
+	}
+	l := &listener{TCPListener: tcp, limits: limits, secure: config != nil, byClient: map[string]int{}}
+	if l.secure {
+		return tls.NewListener(l, config), nil
+	}
+	return l, nil
+}
+
+// Accept closes unread what it refuses.
+func (l *listener) Accept() (net.Conn, error) {
+	for {
+		tcp, err := l.AcceptTCP()
+		if err != nil {
+			return nil, err
+		}
+		conn, err := l.admit(tcp)
+		if err == nil {
+			return conn, nil
+		}
+		slog.Debug("dropped a connection", "from", tcp.RemoteAddr(), "cause", err)
+		_ = tcp.Close()
+	}
+}
+
+// admit asks for the owner once, before anything is read.
+func (l *listener) admit(tcp *net.TCPConn) (net.Conn, error) {
+	conn := &limitedConn{Conn: tcp, patience: l.limits.Patience, release: func() {}}
+	client := tcp.RemoteAddr().(*net.TCPAddr).IP.String()
+	if !l.secure {
+		owned, err := identify(tcp)
+		if conn.Conn, client = owned, fmt.Sprint("uid ", owned.peer.UID); err != nil || isAdminAccount(owned.peer.UID) {
+			return conn, err
+		}
+	}
+	if !l.count(client, 1) {
+		return nil, fmt.Errorf("%s, or all clients together, have too many connections", client)
+	}
+	conn.release = sync.OnceFunc(func() { l.count(client, -1) })
+	return conn, nil
+}
+
+func (l *listener) count(client string, change int) (allowed bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.total+change > l.limits.Connections || l.byClient[client]+change > l.limits.PerClient {
+		return false
+	}
+	l.total += change
+	if l.byClient[client] += change; l.byClient[client] == 0 {
+		delete(l.byClient, client)
+	}
+	return true
+}
+
+type limitedConn struct {
+	net.Conn
+	patience time.Duration
+	release  func()
+}
+
+// Write goes piece by piece, so that a slow reader of a large answer is told from one that has stopped.
+func (c *limitedConn) Write(data []byte) (written int, err error) {
+	const piece = 256 << 10
+	for written < len(data) && err == nil {
+		var n int
+		_ = c.SetWriteDeadline(time.Now().Add(c.patience)) // it fails only when Write will
+		n, err = c.Conn.Write(data[written:min(len(data), written+piece)])
+		written += n
+	}
+	return written, err
+}
+
+// CloseWrite lets the HTTP server finish a refusal that the client is still sending against.
+func (c *limitedConn) CloseWrite() error {
+	return c.Conn.(interface{ CloseWrite() error }).CloseWrite()
+}
+
+func (c *limitedConn) Close() error {
+	c.release()
+	return c.Conn.Close()
+}
+
+// impatientBody fails once its sender has been silent for too long.
+type impatientBody struct {
+	io.ReadCloser
+	control  *http.ResponseController
+	patience time.Duration
+}
+
+func newImpatientBody(w http.ResponseWriter, body io.ReadCloser, patience time.Duration) impatientBody {
+	b := impatientBody{body, http.NewResponseController(w), patience}
+	b.renew() // the server reads a body that its handler does not
+	return b
+}
+
+func (b impatientBody) renew() { _ = b.control.SetReadDeadline(time.Now().Add(b.patience)) }
+
+func (b impatientBody) Read(data []byte) (int, error) {
+	b.renew()
+	n, err := b.ReadCloser.Read(data)
+	if err == io.EOF {
+		_ = b.control.SetReadDeadline(time.Time{})
+	}
+	return n, err
+}

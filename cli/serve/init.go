@@ -1,0 +1,143 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"gopkg.in/yaml.v3"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/cli"
+	"github.com/heddle-rm/heddle/conf"
+	"github.com/heddle-rm/heddle/rm/server"
+)
+
+// initialised is what "heddle init" made.
+type initialised struct {
+	Address   string `json:"address"`
+	Config    string `json:"config"`
+	Authority string `json:"ca_file"`
+	Admin     string `json:"admin"`
+	JoinToken string `json:"join_token"`
+}
+
+// Init returns the "heddle init" command.
+func Init() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "init",
+		Short: "Make the secrets and settings for a cluster of several hosts",
+		Long: `Run this on the ResourceManager's host, while that is stopped. It makes a certificate authority,
+writes a settings file, logs you in as an admin, and prints the commands that start the daemons.
+Running it again keeps the authority and the settings, and makes new tokens.`,
+	}
+	var d *daemonFlags
+	d = daemonCommand(command, "rm.port", func(_ context.Context, settings *conf.Settings) error {
+		config := filepath.Join(settings.DataDir, "heddle.yaml")
+		if _, err := os.Stat(config); err == nil && d.sources.File == "" {
+			d.sources.File = config
+			if settings, _, err = d.load(); err != nil {
+				return err
+			}
+		}
+		made, err := initialise(settings, config)
+		if err != nil {
+			return err
+		} else if asJSON {
+			return cli.PrintJSON(made)
+		}
+		made.print()
+		return nil
+	})
+	d.sources.Defaults = []string{"rm.bind=0.0.0.0"}
+	d.short("host", "rm.hosts", "the `name` by which other hosts reach this one (default: its own)")
+	d.short("bind", "rm.bind", "listen on this `address` (default: all)")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func initialise(settings *conf.Settings, config string) (*initialised, error) {
+	own := &settings.RM
+	if err := errors.Join(fixPort(own.Bind.String(), &own.Port), fixPort(own.Bind.String(), &own.NodePort)); err != nil {
+		return nil, err
+	}
+	made := &initialised{Address: "https://" + net.JoinHostPort(own.Name(), strconv.Itoa(int(own.Port))), Config: config,
+		Authority: filepath.Join(settings.DataDir, server.AuthorityFile), Admin: auth.Identify(uint32(os.Geteuid())).User}
+	if made.Admin == "root" {
+		made.Admin = cmp.Or(os.Getenv("SUDO_USER"), made.Admin)
+	}
+	tokens, err := server.Init(settings.DataDir, api.TokenRequest{User: made.Admin, Role: api.RoleAdmin, Expires: "never"}, api.TokenRequest{Role: api.RoleJoin})
+	if err != nil {
+		return nil, err
+	}
+	made.JoinToken = tokens[1].Secret
+	_, err = auth.SaveLogin(auth.Login{Address: made.Address, Token: tokens[0].Secret})
+	return made, errors.Join(err, writeSettings(settings, config))
+}
+
+// fixPort turns 0 into a port that is free now, since nodes and logins need one that stays.
+func fixPort(host string, port *uint16) error {
+	if *port != 0 {
+		return nil
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
+	if err != nil {
+		return err
+	}
+	*port = uint16(listener.Addr().(*net.TCPAddr).Port)
+	return listener.Close()
+}
+
+// writeSettings leaves a file that exists as it is.
+func writeSettings(settings *conf.Settings, path string) error {
+	var file struct {
+		DataDir string `yaml:"data-dir"`
+		RM      struct {
+			Bind     string
+			Hosts    string `yaml:",omitempty"`
+			Port     uint16
+			NodePort uint16 `yaml:"node-port"`
+		}
+	}
+	own := settings.RM
+	file.DataDir, file.RM.Bind, file.RM.Hosts, file.RM.Port, file.RM.NodePort = settings.DataDir, own.Bind.String(), strings.Join(own.Hosts, ","), own.Port, own.NodePort
+	out, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	return errors.Join(encoder.Encode(file), encoder.Close(), out.Close())
+}
+
+func (made *initialised) print() {
+	fmt.Printf(`You are logged in to %[1]s as the admin %[2]s.
+
+1. Start the ResourceManager here:
+
+   heddle-rm --config '%[3]s'
+
+2. Start an agent on each worker. This token serves any number of them for a day:
+
+   HEDDLE_NODE_JOIN_TOKEN=%[4]s heddle-nodemanager --rm %[1]s
+
+3. Give each user a token with 'rmadmin token create USER', for 'heddle login %[1]s'.
+
+Browsers, curl and Prometheus need the certificate in %[5]s.
+`, made.Address, made.Admin, strings.ReplaceAll(made.Config, "'", `'\''`), made.JoinToken, made.Authority)
+	if made.Admin == "root" {
+		fmt.Println("No task runs as root: give 'heddle run' a --user, or start the agents with --set node.shared-account=nobody.")
+	}
+}

@@ -1,0 +1,165 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/gorilla/mux"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/client"
+	"github.com/heddle-rm/heddle/conf"
+	"github.com/heddle-rm/heddle/rm/server"
+	_ "github.com/heddle-rm/heddle/schedulers/builtin"
+	"github.com/heddle-rm/heddle/web"
+)
+
+// Who gets past an endpoint's checks. Callers that no line names, such as "none" and "expired", get past none.
+const (
+	admins   = "admin"
+	managers = admins + " owner queue-admin"
+	users    = managers + " other"
+	lookers  = users + " read-only"
+	thatNode = admins + " node"
+)
+
+var access = map[string]struct{ allowed, body string }{
+	"GET /": {allowed: lookers}, "HEAD /": {allowed: lookers}, "GET /static/": {allowed: lookers}, "GET /metrics": {allowed: lookers},
+
+	"GET /api/v1/whoami":              {allowed: lookers},
+	"GET /api/v1/cluster":             {allowed: lookers},
+	"GET /api/v1/queues":              {allowed: lookers},
+	"GET /api/v1/nodes":               {allowed: lookers},
+	"GET /api/v1/apps":                {allowed: lookers},
+	"GET /api/v1/apps/{id}":           {allowed: lookers},
+	"GET /api/v1/apps/{id}/runs":      {allowed: lookers},
+	"GET /api/v1/apps/{id}/why":       {allowed: lookers},
+	"POST /api/v1/jobs":               {users, `{"stages": [{"command": "true"}]}`},
+	"POST /api/v1/files":              {allowed: users},
+	"GET /api/v1/files/{hash}":        {allowed: users},
+	"GET /api/v1/apps/{id}/logs":      {allowed: managers},
+	"GET /api/v1/apps/{id}/outputs":   {allowed: managers},
+	"POST /api/v1/apps/{id}/kill":     {allowed: managers},
+	"POST /api/v1/apps/{id}/move":     {managers, `{"queue": "elsewhere"}`},
+	"POST /api/v1/apps/{id}/priority": {managers, `{"priority": 1}`},
+	"POST /api/v1/apps/{id}/rerun":    {"owner", `{}`},
+	"POST /api/v1/queues/refresh":     {allowed: admins},
+	"POST /api/v1/queues/try":         {allowed: admins},
+	"POST /api/v1/nodes/refresh":      {allowed: admins},
+	"PATCH /api/v1/nodes/{node}":      {admins, `{"drain": false}`},
+	"GET /api/v1/tokens":              {allowed: admins},
+	"POST /api/v1/tokens":             {admins, `{"user": "new"}`},
+	"DELETE /api/v1/tokens/{token}":   {allowed: admins},
+	"GET /api/v1/backup":              {allowed: admins},
+	"GET /api/v1/audit":               {allowed: admins},
+
+	"POST /node/v1/join":                               {admins + " join", `{}`},
+	"GET /node/v1/nodes/{node}/hello":                  {allowed: thatNode},
+	"GET /node/v1/nodes/{node}/apps/{id}/files/{hash}": {allowed: thatNode},
+	"GET /node/v1/nodes/{node}/apps/{id}/outputs":      {allowed: thatNode},
+	"POST /node/v1/nodes/{node}/apps/{id}/outputs":     {allowed: thatNode},
+
+	"GET /ws/v1/cluster":                       {allowed: lookers},
+	"GET /ws/v1/cluster/info":                  {allowed: lookers},
+	"GET /ws/v1/cluster/metrics":               {allowed: lookers},
+	"GET /ws/v1/cluster/nodes":                 {allowed: lookers},
+	"GET /ws/v1/cluster/nodes/{id}":            {allowed: lookers},
+	"GET /ws/v1/cluster/apps":                  {allowed: lookers},
+	"GET /ws/v1/cluster/apps/{id}":             {allowed: lookers},
+	"GET /ws/v1/cluster/apps/{id}/state":       {allowed: lookers},
+	"POST /ws/v1/cluster/apps/new-application": {allowed: users},
+	"POST /ws/v1/cluster/apps":                 {users, `{}`},
+	"PUT /ws/v1/cluster/apps/{id}/state":       {managers, `{"state": "KILLED"}`},
+}
+
+func TestTheAccessTableHasEveryEndpoint(t *testing.T) {
+	t.Parallel()
+	settings, _, err := conf.Load(conf.Sources{Set: []string{"data-dir=" + t.TempDir(), "rm.port=0", "rm.node-port=0"}})
+	check(t, err)
+	rm, err := server.Open(settings, server.Options{Pages: web.Mount})
+	check(t, err)
+	served := map[string]bool{}
+	check(t, rm.Router().Walk(func(route *mux.Route, _ *mux.Router, _ []*mux.Route) error {
+		path, pathErr := route.GetPathTemplate()
+		methods, methodsErr := route.GetMethods()
+		if strings.HasPrefix(path, "/ws/") {
+			path = strings.TrimSuffix(path, "/")
+		}
+		for _, method := range methods {
+			served[method+" "+path] = true
+		}
+		return errors.Join(pathErr, methodsErr)
+	}))
+	equal(t, "endpoints", slices.Sorted(maps.Keys(served)), slices.Sorted(maps.Keys(access)))
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	check(t, rm.Serve(stopped))
+}
+
+const guardedQueues = `<allocations><userMaxAppsDefault>0</userMaxAppsDefault><queue name="team"><aclAdministerApps>daemon</aclAdministerApps></queue></allocations>`
+
+// tryEndpoints has each caller try each endpoint with curl, on a new application of the owner's.
+func tryEndpoints(t *testing.T, c *cluster, owner *client.Client, nodeID string, callers map[string]func(...string) *exec.Cmd) {
+	for endpoint, rule := range access {
+		method, template, _ := strings.Cut(endpoint, " ")
+		for name, curl := range callers {
+			var id api.AppID
+			if strings.Contains(template, "/apps/{id}") {
+				var err error
+				id, err = owner.Submit(t.Context(), &api.Job{Queue: "team", Stages: []api.Stage{{Command: api.Command{"true"}}}}, "")
+				check(t, err)
+			}
+			path := strings.NewReplacer("{id}", id.String(), "{node}", nodeID, "{hash}", strings.Repeat("0", 64), "{token}", "unknown").Replace(template)
+			args := []string{"-sS", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}", c.url + path, "-X", method, "-d", rule.body}
+			if method == http.MethodHead {
+				args = append(args[:8], "--head")
+			}
+			status := run(t, curl(args...)).expect(t, 0).stdout
+			refused, allowed := status == "401" || status == "403", slices.Contains(strings.Fields(rule.allowed), name)
+			if refused == allowed || status >= "500" {
+				t.Errorf("%s by %s: %s, and it is allowed to %s", endpoint, name, status, cmp.Or(rule.allowed, "nobody"))
+			}
+		}
+	}
+}
+
+func TestEveryEndpointAgainstEveryToken(t *testing.T) {
+	t.Parallel()
+	s := newSecured(t, guardedQueues)
+	n := s.join()
+	tokens := map[string]string{
+		"none": "", "expired": s.token("ana", "--admin", "--expires", "1ms"), "revoked": s.token("gone", "--admin"), "forged": strings.Replace(s.adminToken, strings.Split(s.adminToken, "_")[2], strings.Repeat("a", 32), 1),
+		"owner": s.token("ana"), "other": s.token("bo"), "queue-admin": s.token("daemon"), "admin": s.adminToken,
+		"read-only": s.token("ana", "--read-only"), "join": s.joinToken, "node": nodeToken(t, n), "other-node": nodeToken(t, s.join()),
+	}
+	s.rmadmin("token", "revoke", "gone").expect(t, 0)
+	callers := map[string]func(...string) *exec.Cmd{}
+	for name, token := range tokens {
+		callers[name] = func(args ...string) *exec.Cmd {
+			return exec.Command("curl", append(args, "--cacert", s.path("ca.pem"), "-H", "Authorization: Bearer "+token)...)
+		}
+	}
+	tryEndpoints(t, s.cluster, s.client.As("ana"), n.id, callers)
+}
+
+func TestEveryEndpointAgainstEveryLocalAccount(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, guardedQueues)
+	callers := map[string]func(...string) *exec.Cmd{}
+	for name, account := range map[string]string{"admin": "root", "owner": "bin", "queue-admin": "daemon", "other": "nobody"} {
+		callers[name] = func(args ...string) *exec.Cmd {
+			command := exec.Command("curl", args...)
+			command.SysProcAttr = &syscall.SysProcAttr{}
+			return as(t, account, command)
+		}
+	}
+	tryEndpoints(t, c, c.client.As("bin"), c.addNode().id, callers)
+}

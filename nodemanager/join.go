@@ -1,0 +1,101 @@
+package nodemanager
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/client"
+	"github.com/heddle-rm/heddle/auth"
+)
+
+// ownAddress is the one by which this host reaches the ResourceManager, and so can be reached by it.
+func (a *Agent) ownAddress() (netip.Addr, error) {
+	if !a.rm.Secure() {
+		return netip.MustParseAddr("127.0.0.1"), nil
+	}
+	route, err := net.Dial("udp", net.JoinHostPort(a.rm.Host(), "1")) // this sends nothing
+	if err != nil {
+		return netip.Addr{}, fmt.Errorf("finding the route to the ResourceManager: %w", err)
+	}
+	defer route.Close()
+	return route.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), nil
+}
+
+func (a *Agent) useToken(token string) (err error) {
+	if a.trust, err = a.trust.WithToken(token); err == nil {
+		a.rm, err = client.New(a.settings.RM, a.trust.HTTPClient())
+	}
+	return err
+}
+
+// enroll gets the node its credential. The join token is used only if it has none that works, so that token may expire.
+func (a *Agent) enroll(ctx context.Context) (*auth.NodeCredential, error) {
+	path, credential := a.layout.Private("credential"), &auth.NodeCredential{}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		// The key is saved first, so that a node that misses the answer can ask again.
+		if _, credential.Key, err = auth.NewKey(); err == nil {
+			err = auth.WriteSecret(path, credential)
+		}
+	} else if err == nil {
+		err = json.Unmarshal(text, credential)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if credential.Token != "" {
+		if err := a.useToken(credential.Token); err != nil || a.settings.JoinToken == "" {
+			return credential, err
+		} else if _, err := a.rm.AsNode(a.registration.Id).Hello(ctx); !isRefusal(err) {
+			return credential, nil
+		}
+	}
+	if err := a.join(ctx, credential); err != nil {
+		return nil, fmt.Errorf("cannot join the cluster at %s: %w", a.settings.RM, err)
+	}
+	return credential, errors.Join(auth.WriteSecret(path, credential), a.useToken(credential.Token))
+}
+
+func (a *Agent) join(ctx context.Context, credential *auth.NodeCredential) error {
+	if a.settings.JoinToken == "" {
+		return errors.New("set HEDDLE_NODE_JOIN_TOKEN to what 'rmadmin token create --join' prints")
+	}
+	request, err := credential.Request(a.registration.Id)
+	if err = errors.Join(err, a.useToken(a.settings.JoinToken)); err != nil {
+		return err
+	}
+	for told := false; ; told = true {
+		if credential.Joined, err = a.rm.Join(ctx, request); isRefusal(err) || !client.IsOutage(err) {
+			return err
+		} else if !told {
+			slog.Warn("not joined yet; the agent keeps trying", "cause", err)
+		}
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// identifyCaller has the ResourceManager say whose a token is.
+func (a *Agent) identifyCaller(r *http.Request) (auth.Caller, error) {
+	header := r.Header.Get("Authorization")
+	if auth.FromManager(r) {
+		return auth.Caller{User: "the ResourceManager", Role: api.RoleAdmin}, nil
+	} else if header == "" {
+		return auth.Caller{}, api.Errorf(api.CodeUnauthenticated, "this node needs a token; an admin makes one with 'rmadmin token create --read-only'")
+	}
+	identity, err := a.rm.WhoIs(r.Context(), header)
+	return auth.Caller{User: identity.User, Role: api.RoleReadOnly}, err
+}

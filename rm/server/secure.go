@@ -1,0 +1,92 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/conf"
+	"github.com/heddle-rm/heddle/rm"
+	"github.com/heddle-rm/heddle/rm/store"
+)
+
+// AuthorityFile is the name, in the data directory, of the certificate that programs such as curl need.
+const AuthorityFile = "ca.pem"
+
+func openStore(dataDir string) (*store.Store, error) {
+	// Containers of other accounts may have to pass through the data directory.
+	if err := os.MkdirAll(dataDir, 0o755); err != nil {
+		return nil, err
+	}
+	return store.Open(filepath.Join(dataDir, "rm"), time.Now())
+}
+
+// Init makes the cluster in a data directory one of several hosts, unless it is, and returns new tokens for it.
+func Init(dataDir string, wanted ...api.TokenRequest) (made []api.NewToken, err error) {
+	disk, err := openStore(dataDir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, disk.Close()) }()
+	setup, err := disk.Setup()
+	if err == nil && setup.Secrets == nil {
+		setup.Secrets, err = auth.NewSecrets()
+	}
+	if err != nil {
+		return nil, err
+	}
+	authority, err := auth.NewAuthority(setup.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	batch := &store.Batch{Setup: store.Setup{Secrets: setup.Secrets}}
+	for _, request := range wanted {
+		token, err := rm.DraftToken(request)
+		if err != nil {
+			return nil, err
+		}
+		batch.Tokens, made = append(batch.Tokens, store.Token{Token: token}), append(made, api.NewToken{Token: token, Secret: authority.Secret(token.ID)})
+	}
+	return made, errors.Join(disk.Commit(batch), os.WriteFile(filepath.Join(dataDir, AuthorityFile), authority.PEM(), 0o644))
+}
+
+// secure returns the listeners' TLS config, or nil for a cluster of one host.
+func (s *Server) secure(setup store.Setup) (*tls.Config, error) {
+	own := s.settings.RM
+	switch {
+	case setup.Secrets == nil && own.TLSCert+own.TLSKey != "":
+		return nil, errors.New("rm.tls-cert is for a cluster of several hosts; run 'heddle init' on this data directory first")
+	case setup.Secrets == nil:
+		return nil, nil
+	case s.options.AdminsOnly:
+		return nil, errors.New("'heddle init' made this data directory, so it is for heddle-rm")
+	}
+	authority, err := auth.NewAuthority(setup.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	s.tokens = rm.NewTokens(authority, setup.Tokens)
+	if s.certificates, err = auth.NewCertificates(authority, hostNames(own), own.TLSCert, own.TLSKey); err != nil {
+		return nil, err
+	}
+	return s.certificates.ServerConfig(), nil
+}
+
+// hostNames lists all that a browser or curl may know this host by.
+func hostNames(own conf.RM) []string {
+	host, _ := os.Hostname()
+	names := append([]string{host, "localhost", own.Bind.String()}, own.Hosts...)
+	addresses, _ := net.InterfaceAddrs() // without them, rm.hosts still serves
+	for _, address := range addresses {
+		if network, isIP := address.(*net.IPNet); isIP {
+			names = append(names, network.IP.String())
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}

@@ -1,0 +1,42 @@
+package rm
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/rm/machine"
+)
+
+// Audit recounts the books of the live cluster.
+func (m *Manager) Audit(ctx context.Context, caller auth.Caller) (api.Audit, error) {
+	if err := m.require(caller, auth.Administer, "audit the cluster"); err != nil {
+		return api.Audit{}, err
+	}
+	return read(ctx, m, (*machine.Machine).Audit)
+}
+
+// Backup returns a consistent copy of the store.
+func (m *Manager) Backup(caller auth.Caller) (*os.File, error) {
+	if err := m.require(caller, auth.Administer, "take a backup"); err != nil {
+		return nil, err
+	}
+	file, err := m.store.Backup(time.Now())
+	return file, m.noted(caller, "backup", "", err)
+}
+
+func (m *Manager) pruneHistory(ctx context.Context) {
+	for ticks := time.Tick(min(time.Minute, m.config.HistoryRetention)); ; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+		if err := m.store.Prune(time.Now().Add(-m.config.HistoryRetention), m.config.HistoryLimit); err != nil {
+			slog.Error("cannot remove old history", "cause", err)
+		}
+	}
+}

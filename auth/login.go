@@ -24,9 +24,9 @@ func LoginFile() (string, error) {
 
 // Logins lists the saved logins, the latest first.
 func Logins() (logins []Login, err error) {
-	path, noHome := LoginFile()
+	path, _ := LoginFile() // an account with no home has no logins
 	text, err := os.ReadFile(path)
-	if noHome != nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+	if !filepath.IsAbs(path) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil, nil
 	} else if err == nil {
 		err = json.Unmarshal(text, &logins)

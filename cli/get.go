@@ -123,7 +123,8 @@ func (s *session) download(ctx context.Context, id api.AppID, filter api.OutputF
 			return got, nil
 		} else if err != nil {
 			return got, err
-		} else if rule.skips != nil && rule.skips(header.Name) {
+		}
+		if rule.skips != nil && rule.skips(header.Name) {
 			got.skipped++
 			continue
 		}

@@ -11,11 +11,13 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
@@ -91,8 +93,14 @@ func (a *Agent) session(stop context.Context) (registered bool, err error) {
 	defer cancel()
 	defer context.AfterFunc(stop, func() { time.AfterFunc(a.settings.KillGrace+goodbyeTime, cancel) })()
 
+	registration := proto.CloneOf(a.registration)
+	var uptime unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime); err != nil {
+		return false, err
+	}
+	registration.Session = uptime.Nano()
 	s := &session{Agent: a, ctx: ctx, events: make(chan func() error, backlog), containers: map[api.ContainerID]*tracked{},
-		order: &keeperpb.Order{}, beat: &nodepb.Beat{Registration: a.registration, Report: &nodepb.Report{}, Sickness: a.sickness.Load()}}
+		order: &keeperpb.Order{}, beat: &nodepb.Beat{Registration: registration, Report: &nodepb.Report{}, Sickness: a.sickness.Load()}}
 	if s.stream, err = nodepb.NewTrackerClient(conn).Connect(metadata.AppendToOutgoingContext(ctx, "authorization", a.trust.Bearer())); err != nil {
 		return false, err
 	}

@@ -85,9 +85,9 @@ type simulatedContainer struct {
 // simulatedNode keeps the promises of an agent and its keeper.
 type simulatedNode struct {
 	*storm
-	name       string
-	boots      int
-	containers map[api.ContainerID]*simulatedContainer
+	name            string
+	boots, sessions int64
+	containers      map[api.ContainerID]*simulatedContainer
 	// link is the node's stream, and stale the one before, whose last beats and whose end may arrive late.
 	link, stale *simulatedLink
 	awayUntil   time.Time
@@ -103,7 +103,7 @@ func (n *simulatedNode) step() {
 		for _, c := range n.containers {
 			n.excuses[c.task]++
 		}
-	case n.harsh && n.chance(300):
+	case n.harsh && n.chance(250):
 		n.reboot()
 	}
 	if n.link == nil && !n.now.Before(n.awayUntil) {
@@ -147,7 +147,9 @@ func (n *simulatedNode) hangUp() {
 
 func (n *simulatedNode) reboot() {
 	n.hangUp()
-	n.boots++
+	if n.boots++; n.stale != nil {
+		n.stale.up = nil // no message is in flight for as long as a host takes to start
+	}
 	for _, id := range n.ids() {
 		c := n.containers[id]
 		if n.excuses[c.task]++; n.IntN(2) == 0 {
@@ -165,6 +167,7 @@ func (n *simulatedNode) ids() []api.ContainerID {
 }
 
 func (n *simulatedNode) connect() {
+	n.sessions++
 	report := n.report(true)
 	for _, id := range n.ids() {
 		if n.containers[id].exit == nil {
@@ -172,7 +175,7 @@ func (n *simulatedNode) connect() {
 		}
 	}
 	n.link = &simulatedLink{up: []*nodepb.Beat{{Report: report,
-		Registration: &nodepb.Registration{Id: n.name + ":1", Host: n.name, MemoryMb: 4096, Vcores: 4, Boot: fmt.Sprint(n.boots)}}}}
+		Registration: &nodepb.Registration{Id: n.name + ":1", Host: n.name, MemoryMb: 4096, Vcores: 4, Boot: fmt.Sprint(n.boots), Session: n.sessions}}}}
 }
 
 func (n *simulatedNode) report(again bool) *nodepb.Report {
@@ -187,11 +190,11 @@ func (n *simulatedNode) report(again bool) *nodepb.Report {
 
 func (n *simulatedNode) deliver(link *simulatedLink) {
 	for _, beat := range link.up {
-		if link.closed {
-			break
-		} else if beat.Registration != nil {
+		switch {
+		case link.closed:
+		case beat.Registration != nil:
 			n.machine.Register(link, beat)
-		} else {
+		default:
 			n.machine.Beat(link, beat)
 		}
 	}

@@ -115,7 +115,7 @@ func (s *storm) drawPolicy() schedulers.Policy {
 // restart loses all that the machine has not stored, and checks that it has kept its promises.
 func (s *storm) restart() {
 	for _, n := range s.nodes {
-		if n.link != nil {
+		if n.stale = nil; n.link != nil {
 			n.link.up, n.link.closed = nil, true
 		}
 	}

@@ -168,7 +168,9 @@ type Registration struct {
 	OldestProtocol uint32 `protobuf:"varint,12,opt,name=oldest_protocol,json=oldestProtocol,proto3" json:"oldest_protocol,omitempty"`
 	NewestProtocol uint32 `protobuf:"varint,13,opt,name=newest_protocol,json=newestProtocol,proto3" json:"newest_protocol,omitempty"`
 	// Changes when the host restarts.
-	Boot          string `protobuf:"bytes,14,opt,name=boot,proto3" json:"boot,omitempty"`
+	Boot string `protobuf:"bytes,14,opt,name=boot,proto3" json:"boot,omitempty"`
+	// Rises with each stream of one boot, so that an older one's state is not taken for the latest.
+	Session       int64 `protobuf:"varint,15,opt,name=session,proto3" json:"session,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -299,6 +301,13 @@ func (x *Registration) GetBoot() string {
 		return x.Boot
 	}
 	return ""
+}
+
+func (x *Registration) GetSession() int64 {
+	if x != nil {
+		return x.Session
+	}
+	return 0
 }
 
 type Report struct {
@@ -1179,7 +1188,7 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x06report\x18\x02 \x01(\v2\x13.heddle.node.ReportR\x06report\x12\x18\n" +
 	"\aleaving\x18\x03 \x01(\bR\aleaving\x12\x1f\n" +
 	"\bsickness\x18\x04 \x01(\tH\x00R\bsickness\x88\x01\x01B\v\n" +
-	"\t_sickness\"\xfa\x03\n" +
+	"\t_sickness\"\x94\x04\n" +
 	"\fRegistration\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x18\n" +
@@ -1195,7 +1204,8 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x06limits\x18\v \x01(\tR\x06limits\x12'\n" +
 	"\x0foldest_protocol\x18\f \x01(\rR\x0eoldestProtocol\x12'\n" +
 	"\x0fnewest_protocol\x18\r \x01(\rR\x0enewestProtocol\x12\x12\n" +
-	"\x04boot\x18\x0e \x01(\tR\x04boot\x1aA\n" +
+	"\x04boot\x18\x0e \x01(\tR\x04boot\x12\x18\n" +
+	"\asession\x18\x0f \x01(\x03R\asession\x1aA\n" +
 	"\x13NamedResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"e\n" +

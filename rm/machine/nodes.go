@@ -30,6 +30,8 @@ type node struct {
 	// engine is nil once the node has left, and link while it is not connected.
 	engine *schedulers.Node
 	link   Link
+	// session is that of its latest registration.
+	session int64
 
 	lastBeat time.Time
 	silence  time.Duration
@@ -137,6 +139,11 @@ func (m *Machine) Register(link Link, beat *nodepb.Beat) {
 		return
 	}
 	unbroken := n.Instance == r.Instance && n.Boot == r.Boot
+	if unbroken && r.Session < n.session {
+		m.effects.Hangups = append(m.effects.Hangups, Hangup{Link: link, Cause: errors.New("the node has connected again since")})
+		return
+	}
+	n.session = r.Session
 	if !reflect.DeepEqual(n.Registration, said) || n.Gone != "" {
 		n.Registration, n.Gone, n.Left = said, "", time.Time{}
 		m.saveNode(n)

@@ -176,7 +176,8 @@ func (j *Job) Title() string {
 	if j.Name != "" {
 		return j.Name
 	}
-	if name := cmp.Or(j.Stages[0].Name, path.Base(j.Stages[0].Command[0])); CheckName("", name) == nil {
+	program, _, _ := strings.Cut(j.Stages[0].Command[0], " ") // a whole command line may have been quoted as one word
+	if name := cmp.Or(j.Stages[0].Name, path.Base(program)); CheckName("", name) == nil {
 		return name
 	}
 	return "job"

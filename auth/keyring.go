@@ -80,9 +80,9 @@ func (k *Keyring) Identify(header string) (Caller, error) {
 	k.mu.RUnlock()
 	switch {
 	case !listed:
-		return Caller{}, api.Errorf(api.CodeUnauthenticated, "token %s has been revoked, or expired long ago", shown.id)
+		return Caller{Token: shown.id}, api.Errorf(api.CodeUnauthenticated, "token %s has been revoked, expired long ago, or is newer than a restored backup", shown.id)
 	case !entry.Expires.IsZero() && !time.Now().Before(entry.Expires):
-		return Caller{}, api.Errorf(api.CodeUnauthenticated, "token %s of %s expired at %s", shown.id, entry.User, entry.Expires.Format(time.RFC3339))
+		return Caller{Token: shown.id}, api.Errorf(api.CodeUnauthenticated, "token %s of %s expired at %s", shown.id, entry.User, entry.Expires.Format(time.RFC3339))
 	}
 	return Caller{User: entry.User, Groups: entry.Groups, Role: entry.Role, Token: entry.ID, life: entry.life}, nil
 }

@@ -20,6 +20,9 @@ type socketID struct {
 	Cookie                [2]uint32
 }
 
+// The library finds the byte order at its first use, with no lock.
+func init() { nl.NativeEndian() }
+
 // diagRequest is the kernel's inet_diag_req_v2.
 type diagRequest struct {
 	Family, Protocol, _, _ uint8

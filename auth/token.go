@@ -36,10 +36,7 @@ func fingerprint(data []byte) string {
 	return spell(hash[:])
 }
 
-// TokenID returns the id of a whole token, and any other text as it is.
-func TokenID(text string) string {
-	if whole, err := parseToken(text); err == nil {
-		return whole.id
-	}
-	return text
-}
+var tokenInText = regexp.MustCompile(`heddle_([a-z2-7]{10})_\w*`)
+
+// WithoutSecrets replaces each token in a text, whole or cut short, with its id.
+func WithoutSecrets(text string) string { return tokenInText.ReplaceAllString(text, "$1") }

@@ -144,7 +144,7 @@ func TestTokensFromLoginToRevocation(t *testing.T) {
 	follower.awaitLog("up")
 	s.restartRM()
 	listed := s.rmadmin("token", "list").expect(t, 0).stdout
-	contains(t, listed, auth.TokenID(token), "ana", "ml")
+	contains(t, listed, auth.WithoutSecrets(token), "ana", "ml")
 	secret := strings.Split(token, "_")[2]
 	if strings.Contains(listed+s.rm.log()+readFile(s.path("rm/heddle.db"))+readFile(s.path("rm/audit.log")), secret) {
 		t.Error("the token's secret is kept somewhere")
@@ -155,6 +155,19 @@ func TestTokensFromLoginToRevocation(t *testing.T) {
 	contains(t, run(t, ana("apps")).expect(t, 1).stderr, "revoked")
 	contains(t, s.with(token[:50], "apps").expect(t, 1).stderr, "not whole")
 	contains(t, s.with(newSecured(t, "").adminToken, "apps").expect(t, 1).stderr, "not the cluster that the token is from")
+}
+
+func TestInitAgainKeepsTheClusterAndAMissingStoreIsNoNewOne(t *testing.T) {
+	t.Parallel()
+	s := newSecured(t, "")
+	token := s.token("ana")
+	s.rm.stop(syscall.SIGTERM)
+	contains(t, s.heddle("init", "--data-dir", s.dir, "--bind", "127.0.0.2", "--port", "0").expect(t, 0).stdout, "--rm "+s.url)
+	s.startRM()
+	s.with(token, "apps").expect(t, 0)
+	s.rm.stop(syscall.SIGTERM)
+	check(t, os.Remove(s.path("rm/heddle.db")))
+	contains(t, run(t, program("heddle-rm", "--config", s.path("heddle.yaml"))).expect(t, 1).stderr, "restore a backup")
 }
 
 func TestATokenNeverMapsToASystemAccount(t *testing.T) {
@@ -203,8 +216,10 @@ func TestANodesCredentialServesOnlyThatNode(t *testing.T) {
 
 	s.rmadmin("token", "revoke", "workers").expect(t, 0)
 	s.startNode(east)
-	s.rmadmin("token", "revoke", west.id).expect(t, 0)
-	equal(t, "the status of a revoked agent", west.awaitExit(), 1)
+	s.rmadmin("token", "revoke", east.id).expect(t, 0)
+	equal(t, "the status of a revoked agent", east.awaitExit(), 1)
+	s.awaitNode(east, api.NodeLost)
+	eventually(t, "its containers are killed", func() bool { return len(keepersUnder(east.dir)) == 0 })
 }
 
 // register opens a node's stream, and returns how the ResourceManager answers.
@@ -286,7 +301,7 @@ func TestTheAuditLogRecordsChangesAndRefusals(t *testing.T) {
 	s.with(ana, "move", "1", "b").expect(t, 0)
 	s.heddle("priority", "--user", "ana", "1", "3").expect(t, 0)
 	s.with(ana, "kill", "1").expect(t, 0)
-	s.rmadmin("token", "revoke", auth.TokenID(bo)).expect(t, 0)
+	s.rmadmin("token", "revoke", bo[:len(bo)-1]).expect(t, 0)
 	s.with(bo, "apps").expect(t, 1)
 
 	var got []string
@@ -299,5 +314,5 @@ func TestTheAuditLogRecordsChangesAndRefusals(t *testing.T) {
 	admin, err := s.client.WhoAmI(t.Context())
 	check(t, err)
 	equal(t, "entries", got, []string{"ana submit " + id, "bo kill " + id + " forbidden", "bo read the logs of " + id + " forbidden", "ana move to b " + id,
-		admin.User + " ana set priority to 3 " + id, "ana kill " + id, admin.User + " revoke token " + auth.TokenID(bo), "request GET /api/v1/apps unauthenticated"})
+		admin.User + " ana set priority to 3 " + id, "ana kill " + id, admin.User + " revoke token " + auth.WithoutSecrets(bo), "request GET /api/v1/apps unauthenticated"})
 }

@@ -52,6 +52,7 @@ func TestACallerIsTheOwnerOfTheSocket(t *testing.T) {
 	secret := c.start("echo hunter2; "+c.until("never"), "-q", "closed", "--env", "TOKEN=hunter2").String()
 	contains(t, heddle("nobody", "logs", secret).expect(t, 1).stderr, "may not read the logs")
 	contains(t, heddle("nobody", "kill", secret).expect(t, 1).stderr, "may not kill")
+	c.heddle("run", "-q", "open", "mysql -phunter2").expect(t, 127)
 	if listing := heddle("nobody", "apps", "--json").expect(t, 0).stdout + c.rm.log(); strings.Contains(listing, "hunter2") {
 		t.Errorf("a command or an environment is listed:\n%s", listing)
 	}

@@ -137,6 +137,9 @@ func (a *Agent) Run(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return nil
 		} else if isRefusal(err) {
+			if api.AsError(err).Code == api.CodeUnauthenticated {
+				err = errors.Join(err, a.stopContainers(ctx))
+			}
 			return fmt.Errorf("cannot join the cluster at %s: %w", a.rm.Address(), err)
 		}
 		if registered {

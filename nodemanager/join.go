@@ -16,6 +16,8 @@ import (
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/client"
 	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/nodemanager/keeper"
+	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
 // ownAddress is the one by which this host reaches the ResourceManager, and so can be reached by it.
@@ -98,4 +100,15 @@ func (a *Agent) identifyCaller(r *http.Request) (auth.Caller, error) {
 	}
 	identity, err := a.rm.WhoIs(r.Context(), header)
 	return auth.Caller{User: identity.User, Role: api.RoleReadOnly}, err
+}
+
+// stopContainers is for a node whose token no longer counts: the cluster has given its tasks to others.
+func (a *Agent) stopContainers(ctx context.Context) error {
+	conn, state, err := keeper.Attach(ctx, a.layout, keeper.OutlivesAgent)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	slog.Warn("the node's token is refused, so its containers are stopped", "containers", len(state.Records))
+	return conn.Send(&keeperpb.Order{Stop: true})
 }

@@ -116,6 +116,9 @@ func (m *Manager) Apps(ctx context.Context, filter api.AppFilter) (api.AppPage, 
 
 // Kill stops an application and reports on it. For one that has ended, it only reports.
 func (m *Manager) Kill(ctx context.Context, caller auth.Caller, id api.AppID) (api.App, error) {
+	if app, err := m.App(ctx, id); err == nil && app.State.Ended() {
+		return app, nil
+	}
 	app, err := m.change(ctx, caller, "kill", id, func(state *machine.Machine) error { return state.Kill(caller, id) })
 	if app.State.Ended() {
 		return app, nil

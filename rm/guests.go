@@ -24,12 +24,16 @@ func (m *Manager) Guest(ctx context.Context, caller auth.Caller, node string, id
 	if err := m.RequireNode(caller, node, "reach a node's files"); err != nil {
 		return nil, err
 	}
-	return call(ctx, m, func(state *machine.Machine) (*Guest, error) {
+	guest, err := call(ctx, m, func(state *machine.Machine) (*Guest, error) {
 		if owner, job, found := state.Guest(node, id); found {
 			return &Guest{m, id, owner, job}, nil
 		}
 		return nil, api.Errorf(api.CodeConflict, "%s has no container on node %s", id, node)
 	})
+	if err != nil {
+		return nil, m.noted(caller, "reach the files of", id.String(), err)
+	}
+	return guest, nil
 }
 
 // Download opens one of the job's uploads.

@@ -60,11 +60,16 @@ func DraftToken(request api.TokenRequest) (api.Token, error) {
 	for _, group := range token.Groups {
 		err = cmp.Or(err, auth.CheckUser("groups", group))
 	}
-	if strings.EqualFold(string(request.Expires), "never") && token.Role != api.RoleJoin {
+	if strings.EqualFold(string(request.Expires), "never") {
+		if token.Role == api.RoleJoin {
+			err = api.Invalid("expires", "a join token must expire; give a time such as 30d")
+		}
 		return token, err
 	}
 	lifetime, timeErr := request.Expires.Duration("expires", usual)
-	token.Expires = token.Created.Add(lifetime)
+	if token.Expires = token.Created.Add(lifetime); timeErr == nil && lifetime == 0 {
+		timeErr = api.Invalid("expires", "is no time at all; for a token that lasts, write never")
+	}
 	return token, cmp.Or(err, timeErr)
 }
 
@@ -131,7 +136,7 @@ func (m *Manager) Tokens(caller auth.Caller) (api.TokenList, error) {
 
 // RevokeTokens ends the token with that id, or all of that user or node, and lists them.
 func (m *Manager) RevokeTokens(ctx context.Context, caller auth.Caller, name string) (list api.TokenList, err error) {
-	name = auth.TokenID(name)
+	name = auth.WithoutSecrets(name)
 	err = m.withTokens(caller, auth.Administer, "revoke a token", func(t *Tokens) error {
 		var ids []string
 		for _, row := range t.rows {
@@ -142,7 +147,17 @@ func (m *Manager) RevokeTokens(ctx context.Context, caller auth.Caller, name str
 		if ids == nil {
 			return api.Errorf(api.CodeNotFound, "no token has that id, user or node; 'rmadmin token list' shows them")
 		}
-		return m.changeTokens(ctx, nil, ids...)
+		if err := m.changeTokens(ctx, nil, ids...); err != nil {
+			return err
+		}
+		return do(context.WithoutCancel(ctx), m, func(state *machine.Machine) error {
+			for _, token := range list.Tokens {
+				if token.Role == api.RoleNode {
+					state.Expel(token.User)
+				}
+			}
+			return nil
+		})
 	})
 	return list, m.noted(caller, "revoke token", name, err)
 }

@@ -458,7 +458,9 @@ type Exit struct {
 	// Its work directory, if it left files there.
 	Kept string `protobuf:"bytes,11,opt,name=kept,proto3" json:"kept,omitempty"`
 	// Its line of the stage's "each" file, if it failed.
-	Item          string `protobuf:"bytes,12,opt,name=item,proto3" json:"item,omitempty"`
+	Item string `protobuf:"bytes,12,opt,name=item,proto3" json:"item,omitempty"`
+	// It was lost before it started.
+	Unstarted     bool `protobuf:"varint,13,opt,name=unstarted,proto3" json:"unstarted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -575,6 +577,13 @@ func (x *Exit) GetItem() string {
 		return x.Item
 	}
 	return ""
+}
+
+func (x *Exit) GetUnstarted() bool {
+	if x != nil {
+		return x.Unstarted
+	}
+	return false
 }
 
 // Kill asks for SIGTERM and, after the grace period, SIGKILL.
@@ -1217,7 +1226,7 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x03app\x18\x02 \x01(\rR\x03app\x12\x14\n" +
 	"\x05epoch\x18\x03 \x01(\rR\x05epoch\x12\x18\n" +
 	"\aattempt\x18\x04 \x01(\rR\aattempt\x12\x10\n" +
-	"\x03seq\x18\x05 \x01(\rR\x03seq\"\xf7\x02\n" +
+	"\x03seq\x18\x05 \x01(\rR\x03seq\"\x95\x03\n" +
 	"\x04Exit\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12\x12\n" +
 	"\x04code\x18\x02 \x01(\x11R\x04code\x12\x18\n" +
@@ -1232,7 +1241,8 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\aoutputs\x18\n" +
 	" \x01(\tR\aoutputs\x12\x12\n" +
 	"\x04kept\x18\v \x01(\tR\x04kept\x12\x12\n" +
-	"\x04item\x18\f \x01(\tR\x04item\"\xa4\x01\n" +
+	"\x04item\x18\f \x01(\tR\x04item\x12\x1c\n" +
+	"\tunstarted\x18\r \x01(\bR\tunstarted\"\xa4\x01\n" +
 	"\x04Kill\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12+\n" +
 	"\x06ending\x18\x02 \x01(\x0e2\x13.heddle.node.EndingR\x06ending\x12\x18\n" +

@@ -45,8 +45,8 @@ Running it again keeps the authority and the settings, and makes new tokens.`,
 	d = daemonCommand(command, "rm.port", func(_ context.Context, settings *conf.Settings) error {
 		config := filepath.Join(settings.DataDir, "heddle.yaml")
 		if _, err := os.Stat(config); err == nil && d.sources.File == "" {
-			d.sources.File = config
-			if settings, _, err = d.load(); err != nil {
+			fmt.Fprintf(os.Stderr, "heddle: the address stays as %s says; edit that to change it\n", cli.Plain(config))
+			if settings, _, err = conf.Load(conf.Sources{File: config, Set: []string{"data-dir=" + settings.DataDir}}); err != nil {
 				return err
 			}
 		}

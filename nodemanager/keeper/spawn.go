@@ -27,7 +27,15 @@ func (c *container) spawn(cell isolation.Cell, stdout, stderr *os.File) (*os.Pro
 	if account := c.Dossier.Account; account != nil {
 		attributes.Credential = &syscall.Credential{Uid: account.Uid, Gid: account.Gid, Groups: account.Groups}
 	}
-	fault := fmt.Errorf("%w: %s", errNotFound, c.Argv[0])
+	// Every user sees this message, so it holds neither an item nor arguments that were quoted into the program's name.
+	program, _, quoted := strings.Cut(c.Argv[0], " ")
+	if item := c.Dossier.Item; item != "" && strings.Contains(c.Argv[0], item) {
+		program, quoted = "the program that its item names", false
+	}
+	fault := fmt.Errorf("%w: %s", errNotFound, program)
+	if quoted {
+		fault = fmt.Errorf("%w … (the name has a space in it; give the arguments as separate words)", fault)
+	}
 	if c.Dossier.Workdir != "" {
 		fault = fmt.Errorf("%w; if it is only on your machine, --upload brings the current directory along", fault)
 	}

@@ -64,7 +64,7 @@ func (r *Reader) pass(s *stream, piece logfile.Piece, problem string) error {
 func (r *Reader) doWithout(node *source, streams []*stream) error {
 	for _, s := range streams {
 		_, known := s.size()
-		if s.more = false; r.filter.Follow && (s.run.State == storepb.Run_RUNNING || known && time.Since(node.failedAt) < absenceLimit) {
+		if s.more = false; r.filter.Follow && (s.run.State == storepb.Run_RUNNING || (known || !errors.Is(node.fault, errLeft)) && time.Since(node.failedAt) < absenceLimit) {
 			continue
 		}
 		if err := r.salvage(s, fmt.Sprintf("node %s cannot be reached: %v", s.run.Node, node.fault)); err != nil {

@@ -95,7 +95,8 @@ func (s *Service) Open(ctx context.Context, caller auth.Caller, id api.AppID, fi
 	} else if filter.Task != nil && *filter.Task >= tasks {
 		return nil, api.Invalid("task", "is %d; the tasks of %s are 0 to %d", *filter.Task, app.ID, tasks-1)
 	}
-	filter.Follow = filter.Follow && !app.State.Ended()
+	// A follower that comes back just after the end still waits for a node that is restarting.
+	filter.Follow = filter.Follow && (!app.State.Ended() || time.Since(app.Finished) < absenceLimit)
 	return &Reader{Service: s, app: app, filter: filter, open: map[uint32][]*stream{}, sources: map[string]*source{}}, nil
 }
 
@@ -214,7 +215,7 @@ func (s *stream) size() (bytes int64, known bool) {
 	if s.name == api.Stderr {
 		bytes = s.run.StderrBytes
 	}
-	return bytes, s.run.State != storepb.Run_RUNNING && s.run.State != storepb.Run_LOST
+	return bytes, s.run.Unstarted || s.run.State != storepb.Run_RUNNING && s.run.State != storepb.Run_LOST
 }
 
 func (s *stream) complete() bool {

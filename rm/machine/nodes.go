@@ -176,6 +176,8 @@ func (m *Machine) reconcile(n *node, report *nodepb.Report, unbroken bool) {
 		case present[r.ContainerID(m.meta.Cluster)]:
 		case unbroken && r.kill == nil && a.stages[r.Stage].spec.Gang:
 			m.launch(r) // losing it would run the other members a second time
+		case unbroken:
+			m.end(a, r, &nodepb.Exit{Ending: nodepb.Ending_LOST, Unstarted: true, Message: "a daemon restarted before it had started"})
 		default:
 			m.lose(c, "the node has no record of the container")
 		}
@@ -265,6 +267,13 @@ func (m *Machine) remove(n *node, state api.NodeState, cause string) {
 	m.engine.RemoveNode(n.engine)
 	n.engine, n.Gone, n.Left = nil, state, m.stamp()
 	m.saveNode(n)
+}
+
+// Expel gives up at once on a node that may not return.
+func (m *Machine) Expel(id string) {
+	if n := m.nodes[id]; n != nil && n.engine != nil {
+		m.remove(n, api.NodeLost, "the node's token was revoked")
+	}
 }
 
 func (m *Machine) forgetLongGoneNodes() {

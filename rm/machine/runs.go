@@ -59,7 +59,7 @@ func (m *Machine) end(a *app, r *run, exit *nodepb.Exit) {
 	outcome.FinishedUnixMs, outcome.ExitCode, outcome.Message = m.now.UnixMilli(), exit.Code, exit.Message
 	outcome.StdoutBytes, outcome.StderrBytes, outcome.StderrTail = exit.StdoutBytes, exit.StderrBytes, exit.StderrTail
 	outcome.PeakMemoryBytes, outcome.CpuMs = exit.PeakMemoryBytes, exit.CpuMs
-	outcome.Outputs, outcome.Kept, outcome.Item = exit.Outputs, exit.Kept, exit.Item
+	outcome.Outputs, outcome.Kept, outcome.Item, outcome.Unstarted = exit.Outputs, exit.Kept, exit.Item, exit.Unstarted
 	switch {
 	case exit.Ending == nodepb.Ending_LOST:
 		outcome.State, outcome.ExitCode = storepb.Run_LOST, api.StatusLost

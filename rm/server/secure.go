@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -20,6 +21,11 @@ import (
 const AuthorityFile = "ca.pem"
 
 func openStore(dataDir string) (*store.Store, error) {
+	// A new store would be that of an empty cluster on one host.
+	_, noAuthority := os.Stat(filepath.Join(dataDir, AuthorityFile))
+	if _, err := os.Stat(filepath.Join(dataDir, "rm", store.FileName)); noAuthority == nil && err != nil {
+		return nil, fmt.Errorf("the store of this cluster is missing (%w); restore a backup, or delete %s to begin a new cluster", err, AuthorityFile)
+	}
 	// Containers of other accounts may have to pass through the data directory.
 	if err := os.MkdirAll(dataDir, 0o755); err != nil {
 		return nil, err

@@ -1,7 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"time"
@@ -12,7 +15,7 @@ import (
 // copiedKey marks a backup, with the time at which it was taken.
 var copiedKey = []byte("copied")
 
-// Backup returns a consistent copy of the store, in a file that goes when it is closed.
+// Backup returns a consistent copy of the store, whose every row reads, in a file that goes when it is closed.
 // Copying to disk first keeps a slow reader from holding the store's old pages.
 func (s *Store) Backup(now time.Time) (*os.File, error) {
 	copied, err := os.CreateTemp(filepath.Dir(s.db.Path()), "backup-")
@@ -25,10 +28,10 @@ func (s *Store) Backup(now time.Time) (*os.File, error) {
 		db, err = openFile(copied.Name())
 	}
 	if err == nil {
-		err = errors.Join(db.Update(func(tx *bolt.Tx) error { return put(tx.Bucket(metaBucket), copiedKey, now) }), db.Close())
+		err = errors.Join(db.Update(func(tx *bolt.Tx) error { return cmp.Or(readAll(tx), put(tx.Bucket(metaBucket), copiedKey, now)) }), db.Close())
 	}
 	if err != nil {
-		return nil, errors.Join(err, copied.Close())
+		return nil, errors.Join(fmt.Errorf("copying the store %s: %w", s.db.Path(), err), copied.Close())
 	}
 	return copied, nil
 }
@@ -37,10 +40,14 @@ func (s *Store) Backup(now time.Time) (*os.File, error) {
 // Nodes still hold directories by those ids, and people may still hold the ids.
 func leapAhead(tx *bolt.Tx, now time.Time) error {
 	const appsSkipped, epochsSkipped = 1_000_000, 1000
+	if err := readAll(tx); err != nil {
+		return err
+	}
 	bucket := tx.Bucket(metaBucket)
 	taken, timeErr := decode[time.Time](bucket.Get(copiedKey))
 	meta, metaErr := decode[Meta](bucket.Get(metaKey))
 	meta.LastApp += appsSkipped
 	meta.Epoch += epochsSkipped + uint32(max(0, now.Sub(taken).Seconds())) // so the same backup may be restored twice
+	slog.Warn("this store is a restored backup; all that happened after it is forgotten", "taken", taken)
 	return errors.Join(timeErr, metaErr, put(bucket, metaKey, meta), bucket.Delete(copiedKey))
 }

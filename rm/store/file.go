@@ -1,14 +1,21 @@
 package store
 
 import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"os"
 	"runtime/debug"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
 
 // file is a bbolt database whose damage shows as errors, where bbolt would panic.
@@ -60,10 +67,44 @@ func openFile(path string) (f file, err error) {
 		if now, err := os.Stat(path); err == nil && now.Size() < tx.Size() {
 			return damaged(fmt.Errorf("the file has %d of its %d bytes", now.Size(), tx.Size()))
 		}
-		return nil
+		return checkHeaders(path, f.Info().PageSize)
 	})
 	if err != nil {
 		_ = f.Close()
 	}
 	return f, err
+}
+
+// checkHeaders refuses a file of which one of bbolt's two header pages is bad. The library would
+// go back to the other, and so drop the last commit. A header is smaller than a sector, so no crash tears one.
+func checkHeaders(path string, pageSize int) error {
+	const start, summed = 16, 56
+	raw, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer raw.Close()
+	for page := range 2 {
+		header, sum := make([]byte, summed+8), fnv.New64a()
+		if _, err := raw.ReadAt(header, int64(page*pageSize+start)); err != nil {
+			return err
+		}
+		if sum.Write(header[:summed]); sum.Sum64() != binary.NativeEndian.Uint64(header[summed:]) {
+			return damaged(fmt.Errorf("header page %d fails its checksum", page))
+		}
+	}
+	return nil
+}
+
+// readAll decodes every row.
+func readAll(tx *bolt.Tx) error {
+	return tx.ForEach(func(name []byte, bucket *bolt.Bucket) error {
+		holdsRuns := bytes.Equal(name, journalBucket) || bytes.Equal(name, runsBucket)
+		return bucket.ForEach(func(_, row []byte) error {
+			if holdsRuns && proto.Unmarshal(row, &storepb.Runs{}) != nil || !holdsRuns && len(row) > 0 && !json.Valid(row) {
+				return damaged(fmt.Errorf("a row of %s cannot be read", name))
+			}
+			return nil
+		})
+	})
 }

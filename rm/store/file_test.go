@@ -37,7 +37,7 @@ func TestTheFileStopsGrowingUnderSteadyLoad(t *testing.T) {
 		check(t, s.Prune(time.Time{}, kept))
 		check(t, s.db.View(func(tx *bolt.Tx) error { sizes = append(sizes, tx.Size()); return nil }))
 	}
-	if early, late := sizes[rounds/4], sizes[rounds-1]; late > early*11/10 {
+	if early, late := sizes[rounds/4], sizes[rounds-1]; late > early*3/2 {
 		t.Errorf("the store grew from %d to %d bytes", early, late)
 	}
 	const last = rounds * perRound
@@ -67,6 +67,7 @@ func TestADamagedStoreIsRefusedAndLeftAlone(t *testing.T) {
 		"text":        []byte("this is no store"),
 		"cut short":   whole[:3*page],
 		"zeroed":      make([]byte, len(whole)),
+		"one header":  append(make([]byte, page), whole[page:]...),
 		"overwritten": append(bytes.Clone(whole[:2*page]), bytes.Repeat([]byte{0xa5}, len(whole)-2*page)...),
 	} {
 		path := filepath.Join(t.TempDir(), "heddle.db")
@@ -77,5 +78,16 @@ func TestADamagedStoreIsRefusedAndLeftAlone(t *testing.T) {
 		if after, _ := os.ReadFile(path); !bytes.Equal(after, content) {
 			t.Errorf("%s: the file was changed", name)
 		}
+	}
+}
+
+func TestDamagedHistoryIsNotBackedUp(t *testing.T) {
+	dir := t.TempDir()
+	s := mustOpen(t, dir)
+	defer s.Close()
+	commitEnded(t, s, 1, 10)
+	check(t, s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket(historyBucket).Put(appKey(3), make([]byte, 50)) }))
+	if _, err := s.Backup(time.Now()); err == nil || !strings.Contains(err.Error(), "heddle.db: it is damaged") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
 
+// FileName is that of the store in its directory.
+const FileName = "heddle.db"
+
 // formatVersion rises with any change that an older program would misread.
 const formatVersion = 1
 
@@ -52,7 +55,7 @@ func Open(dir string, now time.Time) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dir, "heddle.db")
+	path := filepath.Join(dir, FileName)
 	db, err := openFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("opening the store %s: %w", path, err)

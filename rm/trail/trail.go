@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 	"gopkg.in/natefinch/lumberjack.v2"
@@ -23,7 +24,8 @@ const (
 // Log is an open audit log. A nil one records nothing.
 type Log struct {
 	file     *lumberjack.Logger
-	lines    *slog.Logger
+	lines    slog.Handler
+	complain rate.Sometimes
 	pace     *rate.Limiter
 	unlogged atomic.Int64
 }
@@ -31,7 +33,7 @@ type Log struct {
 // Open appends to a file, which it rotates.
 func Open(path string) *Log {
 	file := &lumberjack.Logger{Filename: path, MaxSize: fileMB, MaxBackups: olderFiles}
-	return &Log{file: file, pace: rate.NewLimiter(refusalsPerSecond, refusalBurst), lines: slog.New(slog.NewJSONHandler(file, &slog.HandlerOptions{
+	return &Log{file: file, pace: rate.NewLimiter(refusalsPerSecond, refusalBurst), complain: rate.Sometimes{Interval: time.Minute}, lines: slog.NewJSONHandler(file, &slog.HandlerOptions{
 		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
 			if attr.Key == slog.MessageKey {
 				attr.Key = "action"
@@ -39,7 +41,7 @@ func Open(path string) *Log {
 				return slog.Attr{}
 			}
 			return attr
-		}}))}
+		}})}
 }
 
 // Record notes an action on a subject, which was refused if there is an error.
@@ -47,7 +49,7 @@ func (l *Log) Record(caller auth.Caller, action, subject string, err error) {
 	if l == nil {
 		return
 	}
-	clip := func(text string) string { return text[:min(len(text), longestText)] }
+	clip := func(text string) string { return auth.WithoutSecrets(text[:min(len(text), longestText)]) }
 	attrs := []slog.Attr{slog.String("subject", clip(subject)), slog.String("user", caller.User), slog.String("by", caller.Actor),
 		slog.String("token", caller.Token), slog.String("from", caller.From)}
 	if err != nil {
@@ -64,7 +66,12 @@ func (l *Log) Record(caller auth.Caller, action, subject string, err error) {
 	if count := l.unlogged.Swap(0); count > 0 {
 		attrs = append(attrs, slog.Int64("refusals_not_logged", count))
 	}
-	l.lines.LogAttrs(context.Background(), slog.LevelInfo, clip(action), attrs...)
+	line := slog.NewRecord(time.Now(), slog.LevelInfo, clip(action), 0)
+	line.AddAttrs(attrs...)
+	if err := l.lines.Handle(context.Background(), line); err != nil {
+		_ = l.file.Close() // the next line opens it anew
+		l.complain.Do(func() { slog.Error("the audit log is losing lines", "cause", err) })
+	}
 }
 
 // Close closes the file.

@@ -157,8 +157,10 @@ type Run struct {
 	Outputs         string `protobuf:"bytes,21,opt,name=outputs,proto3" json:"outputs,omitempty"`
 	Kept            string `protobuf:"bytes,22,opt,name=kept,proto3" json:"kept,omitempty"`
 	Item            string `protobuf:"bytes,23,opt,name=item,proto3" json:"item,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// It was lost before it started, so it wrote nothing.
+	Unstarted     bool `protobuf:"varint,24,opt,name=unstarted,proto3" json:"unstarted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Run) Reset() {
@@ -352,13 +354,20 @@ func (x *Run) GetItem() string {
 	return ""
 }
 
+func (x *Run) GetUnstarted() bool {
+	if x != nil {
+		return x.Unstarted
+	}
+	return false
+}
+
 var File_rm_store_storepb_store_proto protoreflect.FileDescriptor
 
 const file_rm_store_storepb_store_proto_rawDesc = "" +
 	"\n" +
 	"\x1crm/store/storepb/store.proto\x12\fheddle.store\"-\n" +
 	"\x04Runs\x12%\n" +
-	"\x04runs\x18\x01 \x03(\v2\x11.heddle.store.RunR\x04runs\"\xe1\x05\n" +
+	"\x04runs\x18\x01 \x03(\v2\x11.heddle.store.RunR\x04runs\"\xff\x05\n" +
 	"\x03Run\x12\x10\n" +
 	"\x03app\x18\x01 \x01(\rR\x03app\x12\x14\n" +
 	"\x05index\x18\x02 \x01(\x04R\x05index\x12-\n" +
@@ -384,7 +393,8 @@ const file_rm_store_storepb_store_proto_rawDesc = "" +
 	"stderrTail\x12\x18\n" +
 	"\aoutputs\x18\x15 \x01(\tR\aoutputs\x12\x12\n" +
 	"\x04kept\x18\x16 \x01(\tR\x04kept\x12\x12\n" +
-	"\x04item\x18\x17 \x01(\tR\x04item\"T\n" +
+	"\x04item\x18\x17 \x01(\tR\x04item\x12\x1c\n" +
+	"\tunstarted\x18\x18 \x01(\bR\tunstarted\"T\n" +
 	"\x05State\x12\v\n" +
 	"\aRUNNING\x10\x00\x12\r\n" +
 	"\tSUCCEEDED\x10\x01\x12\n" +

@@ -70,6 +70,8 @@ type App struct {
 	VCoreSeconds  int64 `json:"vcore_seconds"`
 	// MasterNode is where the application master last ran, if there is one.
 	MasterNode string `json:"master_node,omitempty"`
+	// Attempt is the latest master's word, once one has registered.
+	Attempt *Attempt `json:"attempt,omitempty"`
 
 	// Reason says why tasks wait, whenever any do.
 	Reason *Reason `json:"reason,omitempty"`

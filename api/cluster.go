@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/netip"
 	"runtime/debug"
 	"strings"
@@ -60,6 +61,11 @@ const (
 	// NodeShutdown said goodbye.
 	NodeShutdown NodeState = "SHUTDOWN"
 )
+
+// InYARN is YARN's name for the state. It has no silent one: a node runs until it is lost.
+func (s NodeState) InYARN() string {
+	return cmp.Or(map[NodeState]string{NodeSilent: "RUNNING", NodeDraining: "DECOMMISSIONING", NodeDrained: "DECOMMISSIONED"}[s], string(s))
+}
 
 // NodeStates lists every state of a node.
 var NodeStates = []NodeState{NodeRunning, NodeSilent, NodeUnhealthy, NodeDraining, NodeDrained, NodeLost, NodeShutdown}

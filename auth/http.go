@@ -99,13 +99,13 @@ func (g Guard) check(r *http.Request, crossOrigin *http.CrossOriginProtection) (
 	if err == nil {
 		caller, err = caller.ActAs(r.URL.Query().Get("user.name"))
 	}
-	return g.withGroups(caller), err
+	return caller.WithGroups(g.Groups), err
 }
 
-// withGroups prefers a token's own groups, then the settings', then the operating system's.
-func (g Guard) withGroups(c Caller) Caller {
+// WithGroups prefers a token's own groups, then the settings', then the operating system's.
+func (c Caller) WithGroups(settings map[string][]string) Caller {
 	fromToken := c.Token != "" && c.Actor == ""
-	if groups, mapped := g.Groups[c.User]; mapped && (!fromToken || c.Groups == nil) {
+	if groups, mapped := settings[c.User]; mapped && (!fromToken || c.Groups == nil) {
 		c.Groups = groups
 	} else if fromToken && c.Groups == nil && c.Require(Use, "") == nil {
 		c.Groups = groupsOf(c.User)

@@ -67,10 +67,12 @@ type Capacity struct {
 
 // RM is the ResourceManager's own settings.
 type RM struct {
-	Bind                     netip.Addr
-	Port, NodePort           uint16
-	NodeExpiry               time.Duration
-	IncludeFile, ExcludeFile string
+	Bind           netip.Addr
+	Port, NodePort uint16
+	// These are for Hadoop RPC.
+	ClientPort, MasterPort, AdminPort uint16
+	NodeExpiry                        time.Duration
+	IncludeFile, ExcludeFile          string
 	// UserQuota bounds the uploads and outputs of each user, which are kept for Retention.
 	UserQuota api.Memory
 	Retention time.Duration
@@ -167,6 +169,9 @@ func (s *Settings) Keys() []Key {
 		{Name: "rm.bind", Default: "127.0.0.1", set: address(&s.RM.Bind)},
 		{Name: "rm.port", Default: "8088", set: port(&s.RM.Port)},
 		{Name: "rm.node-port", Default: "8031", set: port(&s.RM.NodePort)},
+		{Name: "rm.client-port", Default: "8032", set: port(&s.RM.ClientPort)},
+		{Name: "rm.master-port", Default: "8030", set: port(&s.RM.MasterPort)},
+		{Name: "rm.admin-port", Default: "8033", set: port(&s.RM.AdminPort)},
 		{Name: "rm.node-expiry", Default: "5m", set: duration(&s.RM.NodeExpiry, 2*time.Second)},
 		{Name: "rm.include-file", set: text(&s.RM.IncludeFile), path: true},
 		{Name: "rm.exclude-file", set: text(&s.RM.ExcludeFile), path: true},
@@ -207,6 +212,9 @@ func (s *Settings) Keys() []Key {
 		{Name: "node.health-interval", Default: "10s", set: duration(&s.Node.HealthInterval, 10*time.Millisecond)},
 	}
 }
+
+// FreePorts has every listener of the ResourceManager but its main one pick a free port.
+var FreePorts = []string{"rm.node-port=0", "rm.client-port=0", "rm.master-port=0", "rm.admin-port=0"}
 
 // DefaultDataDir is where data lives when data-dir is not set.
 func DefaultDataDir() (string, error) {

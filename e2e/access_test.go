@@ -82,7 +82,7 @@ var access = map[string]struct{ allowed, body string }{
 
 func TestTheAccessTableHasEveryEndpoint(t *testing.T) {
 	t.Parallel()
-	settings, _, err := conf.Load(conf.Sources{Set: []string{"data-dir=" + t.TempDir(), "rm.port=0", "rm.node-port=0"}})
+	settings, _, err := conf.Load(conf.Sources{Defaults: conf.FreePorts, Set: []string{"data-dir=" + t.TempDir(), "rm.port=0"}})
 	check(t, err)
 	rm, err := server.Open(settings, server.Options{Pages: web.Mount})
 	check(t, err)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -35,11 +36,14 @@ type Options struct {
 
 // Agent is a NodeManager that has its directory and its port.
 type Agent struct {
-	settings     conf.Node
-	options      Options
-	layout       keeper.Layout
-	lock         *os.File
-	listener     net.Listener
+	settings conf.Node
+	options  Options
+	layout   keeper.Layout
+	lock     *os.File
+	listener net.Listener
+	// rpc is nil in a cluster of several hosts.
+	rpc          net.Listener
+	current      atomic.Pointer[session]
 	registration *nodepb.Registration
 	trust        auth.Trust
 	rm           *client.Client
@@ -92,7 +96,12 @@ func (a *Agent) equip(ctx context.Context) (err error) {
 	if err := a.describeHost(address); err != nil {
 		return err
 	}
-	if a.rm.Secure() {
+	if !a.rm.Secure() {
+		if a.rpc, err = auth.Listen(netip.AddrPortFrom(a.listener.Addr().(*net.TCPAddr).AddrPort().Addr(), 0), nil, limits); err != nil {
+			return err
+		}
+		a.registration.RpcPort = uint32(a.rpc.Addr().(*net.TCPAddr).Port)
+	} else {
 		credential, err := a.enroll(ctx)
 		if err == nil {
 			a.tls, err = credential.ServerConfig()
@@ -110,8 +119,10 @@ func (a *Agent) equip(ctx context.Context) (err error) {
 }
 
 func (a *Agent) close() {
-	if a.listener != nil {
-		_ = a.listener.Close()
+	for _, listener := range []net.Listener{a.listener, a.rpc} {
+		if listener != nil {
+			_ = listener.Close()
+		}
 	}
 	_ = a.lock.Close()
 }
@@ -128,6 +139,9 @@ func (a *Agent) Run(ctx context.Context) error {
 	web := a.httpServer()
 	go func() { _ = web.Serve(a.listener) }() // ends with Close
 	defer web.Close()
+	if a.rpc != nil {
+		go func() { _ = a.rpcServer().Serve(ctx, a.rpc) }() // ends with ctx
+	}
 	slog.Info("the NodeManager is listening", "node", a.registration.Id, "url", a.url(),
 		"capacity", api.Resources{MemoryMB: a.registration.MemoryMb, VCores: a.registration.Vcores, Named: a.registration.NamedResources}, "limits", a.limits.Name)
 

@@ -34,6 +34,8 @@ type tracked struct {
 	// start and gpus are for one that is preparing.
 	start *keeperpb.Start
 	gpus  int
+	// grant is set while it waits for its master to start it.
+	grant *nodepb.Launch
 	// cleanup, if set, is for when its exit has been stored.
 	cleanup func()
 }
@@ -69,6 +71,10 @@ func (s *session) launch(launch *nodepb.Launch) {
 	}
 	t := &tracked{dossier: start.Dossier, start: start, gpus: int(launch.Gpus)}
 	s.containers[id] = t
+	if launch.NodePassword != nil && start.Outcome == nil {
+		s.hold(t, launch)
+		return
+	}
 	s.metrics.launches.Inc()
 	if start.Outcome != nil || !start.Dossier.Stocked && launch.Each == "" {
 		s.begin(t)
@@ -82,7 +88,7 @@ func (s *session) launch(launch *nodepb.Launch) {
 		if launch.Each != "" {
 			item, err = s.files.Item(s.ctx, owner, launch)
 		}
-		if err == nil && len(launch.Files)+len(launch.Inputs) > 0 {
+		if err == nil && needsStock(launch) {
 			err = s.files.Stock(s.ctx, owner, launch)
 		}
 		s.post(func() error { return s.prepared(t, launch, item, err) })

@@ -3,21 +3,28 @@ package nodemanager
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
+	"github.com/heddle-rm/heddle/nodemanager/files"
 	"github.com/heddle-rm/heddle/nodemanager/keeper"
 	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
 // inherited lists the only variables that a container gets from the agent.
 var inherited = []string{
-	"PATH", "LANG", "TZ", "JAVA_HOME",
+	"PATH", "LANG", "TZ", "JAVA_HOME", "SPARK_LOCAL_IP",
 	"HADOOP_HOME", "HADOOP_CONF_DIR", "HADOOP_COMMON_HOME", "HADOOP_HDFS_HOME", "HADOOP_YARN_HOME", "HADOOP_MAPRED_HOME",
+}
+
+func needsStock(launch *nodepb.Launch) bool {
+	return len(launch.Files)+len(launch.Inputs) > 0 || launch.Context != nil
 }
 
 // startFor turns a launch into what the keeper needs. Of two values for a variable, the later wins.
@@ -27,11 +34,15 @@ func (a *Agent) startFor(launch *nodepb.Launch) *keeperpb.Start {
 	start := &keeperpb.Start{Dossier: dossier, Argv: launch.Argv, KillGraceMs: a.settings.KillGrace.Milliseconds(),
 		TimeLimitMs: launch.TimeLimitMs, LogCapBytes: a.settings.LogCap.Bytes()}
 	account, err := a.accounts.choose(launch, a.registration.Id)
+	if err == nil && launch.Context != nil {
+		err = unfold(launch)
+		start.Argv = launch.Argv
+	}
 	if err != nil {
 		start.Outcome = keeper.Failure(err)
 		return start
 	}
-	dossier.Account, dossier.Outputs, dossier.Stocked = account.ids, launch.Outputs, len(launch.Files)+len(launch.Inputs) > 0
+	dossier.Account, dossier.Outputs, dossier.Stocked = account.ids, launch.Outputs, needsStock(launch)
 	dossier.Cell = a.limits.Plan("heddle-"+a.registration.Instance+"-"+id.String(), &keeperpb.Limits{
 		MemoryBytes: launch.MemoryMb << 20, Vcores: launch.Vcores, Processes: a.settings.MaxProcesses, StrictCpu: a.settings.CPULimit == "strict"})
 	start.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "USER=" + launch.User, "LOGNAME=" + launch.User,
@@ -47,7 +58,14 @@ func (a *Agent) startFor(launch *nodepb.Launch) *keeperpb.Start {
 	}
 	markers := strings.NewReplacer("{{", "$", "}}", "", "<LOG_DIR>", a.layout.LogDir(id), "<CPS>", ":")
 	base := append(slices.Clip(start.Env), "PWD="+a.layout.Work(id), "CONTAINER_ID="+id.String(), "LOG_DIRS="+a.layout.LogDir(id),
-		"NM_HOST="+a.registration.Host, "NM_HTTP_PORT="+a.port())
+		"NM_HOST="+a.registration.Host, "NM_HTTP_PORT="+a.port(), fmt.Sprint("NM_PORT=", a.registration.RpcPort))
+	if launch.Context != nil {
+		// There is no proxy, so an application's pages are at their own address, with no prefix.
+		base = append(base, "LOCAL_DIRS="+filepath.Join(a.layout.Work(id), files.ScratchDir), "APPLICATION_WEB_PROXY_BASE=")
+	}
+	if len(launch.Credentials) > 0 {
+		base = append(base, "HADOOP_TOKEN_FILE_LOCATION="+filepath.Join(a.layout.Work(id), files.CredentialsFile))
+	}
 	start.Env, start.LogDir = expandMasterEnv(base, launch.Env, markers), true
 	// YARN's clients quote for a shell that sees the command twice, first inside double quotes.
 	start.Argv = []string{"/bin/bash", "-c", `exec /bin/bash -c "` + markers.Replace(strings.Join(launch.Argv, " ")) + `"`}

@@ -111,6 +111,7 @@ func (a *Agent) session(stop context.Context) (registered bool, err error) {
 	}
 	defer s.keeper.Close()
 	s.adopt(state, attached)
+	a.current.Store(s)
 	go s.receiveCommands()
 	go s.receiveStatuses()
 	err = s.relay(stop)

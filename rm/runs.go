@@ -51,7 +51,7 @@ func (m *Manager) selectRuns(app *api.App, filter api.RunFilter, total *int) (ke
 	}
 	keep := func(run *storepb.Run) {
 		if (len(filter.States) == 0 || slices.Contains(filter.States, api.RunState(run.State.String()))) && (!filter.Kept || run.Kept != "") && (!filter.Remarked || run.Message != "") &&
-			(filter.Stage == "" || filter.Stage == app.Stages[run.Stage].Name) && (filter.Task == nil || *filter.Task == int(run.Task)) {
+			(filter.Stage == "" || filter.Stage == app.StageName(run.Stage)) && (filter.Task == nil || *filter.Task == int(run.Task)) {
 			*total++
 			if kept = append(kept, run); len(kept) > 2*limit {
 				trim()

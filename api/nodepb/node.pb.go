@@ -170,7 +170,9 @@ type Registration struct {
 	// Changes when the host restarts.
 	Boot string `protobuf:"bytes,14,opt,name=boot,proto3" json:"boot,omitempty"`
 	// Rises with each stream of one boot, so that an older one's state is not taken for the latest.
-	Session       int64 `protobuf:"varint,15,opt,name=session,proto3" json:"session,omitempty"`
+	Session int64 `protobuf:"varint,15,opt,name=session,proto3" json:"session,omitempty"`
+	// Where application masters start their containers, or 0.
+	RpcPort       uint32 `protobuf:"varint,16,opt,name=rpc_port,json=rpcPort,proto3" json:"rpc_port,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -306,6 +308,13 @@ func (x *Registration) GetBoot() string {
 func (x *Registration) GetSession() int64 {
 	if x != nil {
 		return x.Session
+	}
+	return 0
+}
+
+func (x *Registration) GetRpcPort() uint32 {
+	if x != nil {
+		return x.RpcPort
 	}
 	return 0
 }
@@ -737,7 +746,7 @@ type Launch struct {
 	// NAME=value.
 	Env     []string `protobuf:"bytes,5,rep,name=env,proto3" json:"env,omitempty"`
 	Workdir string   `protobuf:"bytes,6,opt,name=workdir,proto3" json:"workdir,omitempty"`
-	// An application master: argv is shell text, and YARN's markers apply.
+	// An application master, or a container of one: argv is shell text, and YARN's markers apply.
 	Master      bool    `protobuf:"varint,7,opt,name=master,proto3" json:"master,omitempty"`
 	MemoryMb    int64   `protobuf:"varint,8,opt,name=memory_mb,json=memoryMb,proto3" json:"memory_mb,omitempty"`
 	Vcores      int64   `protobuf:"varint,9,opt,name=vcores,proto3" json:"vcores,omitempty"`
@@ -749,8 +758,15 @@ type Launch struct {
 	// Patterns of the files to bring back.
 	Outputs []string `protobuf:"bytes,14,rep,name=outputs,proto3" json:"outputs,omitempty"`
 	// The upload whose line number "task" is its item.
-	Each          string `protobuf:"bytes,15,opt,name=each,proto3" json:"each,omitempty"`
-	Task          uint32 `protobuf:"varint,16,opt,name=task,proto3" json:"task,omitempty"`
+	Each string `protobuf:"bytes,15,opt,name=each,proto3" json:"each,omitempty"`
+	Task uint32 `protobuf:"varint,16,opt,name=task,proto3" json:"task,omitempty"`
+	// Hadoop's launch context, which stands for argv, files, credentials and more of env.
+	Context     []byte `protobuf:"bytes,17,opt,name=context,proto3" json:"context,omitempty"`
+	Credentials []byte `protobuf:"bytes,18,opt,name=credentials,proto3" json:"credentials,omitempty"`
+	// That of the token by which a master calls the ResourceManager.
+	MasterPassword []byte `protobuf:"bytes,19,opt,name=master_password,json=masterPassword,proto3" json:"master_password,omitempty"`
+	// When set, the container waits until its master starts it, with a token of this password.
+	NodePassword  []byte `protobuf:"bytes,20,opt,name=node_password,json=nodePassword,proto3" json:"node_password,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -897,6 +913,34 @@ func (x *Launch) GetTask() uint32 {
 	return 0
 }
 
+func (x *Launch) GetContext() []byte {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
+func (x *Launch) GetCredentials() []byte {
+	if x != nil {
+		return x.Credentials
+	}
+	return nil
+}
+
+func (x *Launch) GetMasterPassword() []byte {
+	if x != nil {
+		return x.MasterPassword
+	}
+	return nil
+}
+
+func (x *Launch) GetNodePassword() []byte {
+	if x != nil {
+		return x.NodePassword
+	}
+	return nil
+}
+
 // File is something to put in the work directory, from an upload's hash or from a URL.
 type File struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -904,8 +948,10 @@ type File struct {
 	Upload string                 `protobuf:"bytes,2,opt,name=upload,proto3" json:"upload,omitempty"`
 	Url    string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	// "tar", "tar.gz" or "zip" to unpack it, or empty.
-	Archive       string `protobuf:"bytes,4,opt,name=archive,proto3" json:"archive,omitempty"`
-	Executable    bool   `protobuf:"varint,5,opt,name=executable,proto3" json:"executable,omitempty"`
+	Archive    string `protobuf:"bytes,4,opt,name=archive,proto3" json:"archive,omitempty"`
+	Executable bool   `protobuf:"varint,5,opt,name=executable,proto3" json:"executable,omitempty"`
+	// Keeps an archive's only directory although it has the archive's name.
+	Verbatim      bool `protobuf:"varint,6,opt,name=verbatim,proto3" json:"verbatim,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -971,6 +1017,13 @@ func (x *File) GetArchive() string {
 func (x *File) GetExecutable() bool {
 	if x != nil {
 		return x.Executable
+	}
+	return false
+}
+
+func (x *File) GetVerbatim() bool {
+	if x != nil {
+		return x.Verbatim
 	}
 	return false
 }
@@ -1197,7 +1250,7 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x06report\x18\x02 \x01(\v2\x13.heddle.node.ReportR\x06report\x12\x18\n" +
 	"\aleaving\x18\x03 \x01(\bR\aleaving\x12\x1f\n" +
 	"\bsickness\x18\x04 \x01(\tH\x00R\bsickness\x88\x01\x01B\v\n" +
-	"\t_sickness\"\x94\x04\n" +
+	"\t_sickness\"\xaf\x04\n" +
 	"\fRegistration\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x18\n" +
@@ -1214,7 +1267,8 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x0foldest_protocol\x18\f \x01(\rR\x0eoldestProtocol\x12'\n" +
 	"\x0fnewest_protocol\x18\r \x01(\rR\x0enewestProtocol\x12\x12\n" +
 	"\x04boot\x18\x0e \x01(\tR\x04boot\x12\x18\n" +
-	"\asession\x18\x0f \x01(\x03R\asession\x1aA\n" +
+	"\asession\x18\x0f \x01(\x03R\asession\x12\x19\n" +
+	"\brpc_port\x18\x10 \x01(\rR\arpcPort\x1aA\n" +
 	"\x13NamedResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"e\n" +
@@ -1253,7 +1307,7 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x06launch\x18\x01 \x03(\v2\x13.heddle.node.LaunchR\x06launch\x12%\n" +
 	"\x04kill\x18\x02 \x03(\v2\x11.heddle.node.KillR\x04kill\x120\n" +
 	"\x06forget\x18\x03 \x03(\v2\x18.heddle.node.ContainerIDR\x06forget\x12\x1a\n" +
-	"\bprotocol\x18\x04 \x01(\rR\bprotocol\"\xa9\x03\n" +
+	"\bprotocol\x18\x04 \x01(\rR\bprotocol\"\xb3\x04\n" +
 	"\x06Launch\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x19\n" +
@@ -1271,7 +1325,11 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x06inputs\x18\r \x03(\tR\x06inputs\x12\x18\n" +
 	"\aoutputs\x18\x0e \x03(\tR\aoutputs\x12\x12\n" +
 	"\x04each\x18\x0f \x01(\tR\x04each\x12\x12\n" +
-	"\x04task\x18\x10 \x01(\rR\x04task\"~\n" +
+	"\x04task\x18\x10 \x01(\rR\x04task\x12\x18\n" +
+	"\acontext\x18\x11 \x01(\fR\acontext\x12 \n" +
+	"\vcredentials\x18\x12 \x01(\fR\vcredentials\x12'\n" +
+	"\x0fmaster_password\x18\x13 \x01(\fR\x0emasterPassword\x12#\n" +
+	"\rnode_password\x18\x14 \x01(\fR\fnodePassword\"\x9a\x01\n" +
 	"\x04File\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06upload\x18\x02 \x01(\tR\x06upload\x12\x10\n" +
@@ -1279,7 +1337,8 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\aarchive\x18\x04 \x01(\tR\aarchive\x12\x1e\n" +
 	"\n" +
 	"executable\x18\x05 \x01(\bR\n" +
-	"executable\";\n" +
+	"executable\x12\x1a\n" +
+	"\bverbatim\x18\x06 \x01(\bR\bverbatim\";\n" +
 	"\n" +
 	"LogRequest\x12-\n" +
 	"\x06ranges\x18\x01 \x03(\v2\x15.heddle.node.LogRangeR\x06ranges\"d\n" +

@@ -83,7 +83,7 @@ func (d *daemonFlags) load() (*conf.Settings, *markup.Notes, error) {
 		}
 	})
 	if d.flags.Changed("port") {
-		d.sources.Defaults = append(d.sources.Defaults, "rm.node-port=0")
+		d.sources.Defaults = append(d.sources.Defaults, conf.FreePorts...)
 	}
 	return conf.Load(d.sources)
 }

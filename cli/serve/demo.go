@@ -58,7 +58,7 @@ func runDemo(ctx context.Context, dir string) error {
 		return err
 	}
 	settings, _, err := conf.Load(conf.Sources{File: filepath.Join(dir, "heddle.yaml"),
-		Set: []string{"data-dir=" + dir, "rm.port=0", "rm.node-port=0", "node.memory=8GiB", "node.vcores=8"}})
+		Set: append([]string{"data-dir=" + dir, "rm.port=0", "node.memory=8GiB", "node.vcores=8"}, conf.FreePorts...)})
 	if err != nil {
 		return err
 	}

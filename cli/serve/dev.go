@@ -36,7 +36,7 @@ It serves only you and root, runs everything as you, and stops its containers wh
 		}
 		return runDev(ctx, settings, nodes, func(url string) { greet(url, settings, nodes) })
 	})
-	d.sources.Defaults = []string{"node.memory=8GiB", "node.vcores=8", "rm.node-port=0"}
+	d.sources.Defaults = append([]string{"node.memory=8GiB", "node.vcores=8"}, conf.FreePorts...)
 	if dir, err := conf.DefaultDataDir(); err == nil {
 		d.sources.Defaults = append(d.sources.Defaults, "data-dir="+filepath.Join(dir, "dev"))
 	}
@@ -52,7 +52,8 @@ func greet(url string, settings *conf.Settings, nodes int) {
 	if logins, _ := auth.Logins(); url != api.DefaultAddress || len(logins) > 0 {
 		fmt.Printf("  export HEDDLE_ADDRESS=%s\n", url)
 	}
-	fmt.Printf("  heddle run -- hostname\nData is in %s. Ctrl-C stops the cluster and its containers.\n", settings.DataDir)
+	fmt.Printf("  heddle run -- hostname\n  HADOOP_CONF_DIR=%s spark-submit --master yarn job.py\n", filepath.Join(settings.DataDir, server.HadoopConfDir))
+	fmt.Printf("Data is in %s. Ctrl-C stops the cluster and its containers.\n", settings.DataDir)
 }
 
 // runDev calls ready once every node has registered, and returns once all has stopped.

@@ -98,8 +98,32 @@ func (s *Service) Stock(ctx context.Context, dossier *keeperpb.Dossier, launch *
 			return fmt.Errorf("fetching the outputs of %s: %w", strings.Join(launch.Inputs, " and "), err)
 		}
 	}
+	if launch.Context != nil {
+		if err := as(dossier.Account, func() error { return furnish(work, launch.Credentials, given) }); err != nil {
+			return err
+		}
+	}
 	text, err := json.Marshal(given)
 	return errors.Join(err, os.WriteFile(s.manifestPath(dossier), text, 0o600))
+}
+
+// What Hadoop's programs expect in their work directory.
+const (
+	ScratchDir      = "tmp"
+	CredentialsFile = "container_tokens"
+)
+
+func furnish(work *os.Root, credentials []byte, given manifest) error {
+	if err := work.MkdirAll(ScratchDir, 0o700); err != nil || len(credentials) == 0 {
+		return err
+	} else if err := work.WriteFile(CredentialsFile, credentials, 0o600); err != nil {
+		return err
+	}
+	info, err := work.Lstat(CredentialsFile)
+	if err == nil {
+		given[CredentialsFile] = fingerprintOf(info)
+	}
+	return err
 }
 
 func describe(file *nodepb.File) string {
@@ -175,7 +199,7 @@ func (s *Service) deliver(owner *keeperpb.Dossier, from source, file *nodepb.Fil
 func place(e *entry, file *nodepb.File, work *os.Root, given manifest) error {
 	from := filepath.Join(e.dir, payload)
 	// data.tar.gz that holds only data/ becomes data, not data/data.
-	if inside, _ := os.ReadDir(from); file.Archive != "" && len(inside) == 1 && inside[0].IsDir() && inside[0].Name() == path.Base(file.Name) {
+	if inside, _ := os.ReadDir(from); file.Archive != "" && !file.Verbatim && len(inside) == 1 && inside[0].IsDir() && inside[0].Name() == path.Base(file.Name) {
 		from = filepath.Join(from, inside[0].Name())
 	}
 	copier := &treeCopy{to: work, share: e.bytes > copyLimit, since: e.made, placed: func(name string) {

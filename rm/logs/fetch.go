@@ -50,7 +50,7 @@ func (r *Reader) deliver(s *stream, piece logfile.Piece) error {
 
 // pass sends a piece on. Once a run has ended, a piece with no more after it is the last.
 func (r *Reader) pass(s *stream, piece logfile.Piece, problem string) error {
-	chunk := api.LogChunk{Stage: r.app.Stages[s.run.Stage].Name, Task: int(s.run.Task), Try: int(s.run.Try), Stream: s.name,
+	chunk := api.LogChunk{Stage: r.app.StageName(s.run.Stage), Task: int(s.run.Task), Try: int(s.run.Try), Stream: s.name,
 		Offset: piece.Offset, Data: piece.Data, Dropped: piece.Offset - s.offset, Problem: problem}
 	s.offset, s.more = piece.Offset+int64(len(piece.Data)), piece.More
 	if chunk.Last = !s.more && (s.run.State != storepb.Run_RUNNING || problem != ""); len(chunk.Data) == 0 && !chunk.Last && chunk.Dropped == 0 {

@@ -176,7 +176,7 @@ func (r *Reader) fetchAll(ctx context.Context) (news, backlog bool, err error) {
 
 func (r *Reader) readRecords() (err error) {
 	r.nextRecord, err = r.manager.Records(r.app.ID, r.nextRecord, func(run *storepb.Run) {
-		if r.filter.Task != nil && *r.filter.Task != int(run.Task) || r.filter.Stage != "" && r.filter.Stage != r.app.Stages[run.Stage].Name {
+		if r.filter.Task != nil && *r.filter.Task != int(run.Task) || r.filter.Stage != "" && r.filter.Stage != r.app.StageName(run.Stage) {
 			return
 		}
 		streams := r.open[run.Container]

@@ -27,6 +27,10 @@ type app struct {
 	lastContainer uint32
 	records       uint64
 	changed       bool
+
+	// The rest is for an application master.
+	context, secret []byte
+	dialogue        dialogue
 }
 
 // run is a task in a container.
@@ -42,7 +46,7 @@ func (r *run) bind(n *node, c *schedulers.Container) { r.node, r.container, c.Ta
 
 func (m *Machine) newApp(row store.App, spec *store.Spec) (*app, error) {
 	row.State, row.Tasks, row.Preempted = api.StateAccepted, api.TaskCounts{}, 0
-	a := &app{App: row, job: spec.Job, running: map[uint32]*run{}}
+	a := &app{App: row, job: spec.Job, context: spec.Context, secret: spec.Secret, running: map[uint32]*run{}}
 	byName := map[string]*stage{}
 	for i := range spec.Job.Stages {
 		s, err := m.newStage(i, &spec.Job.Stages[i])
@@ -68,6 +72,13 @@ func (m *Machine) newApp(row store.App, spec *store.Spec) (*app, error) {
 		if len(s.After) == 0 {
 			a.begin(s)
 		}
+	}
+	for _, class := range row.Classes {
+		s, err := m.newGrantedStage(len(a.stages), class)
+		if err != nil {
+			return nil, err
+		}
+		a.stages = append(a.stages, s)
 	}
 	return a, nil
 }
@@ -115,6 +126,7 @@ func (a *app) stir(s *stage) {
 func (a *app) apply(record *storepb.Run) {
 	s := a.stages[record.Stage]
 	a.records = record.Index + 1
+	a.follow(s, record)
 	if record.State != storepb.Run_RUNNING {
 		delete(a.running, record.Container)
 		if s.startsMs -= a.sinceSubmission(record.StartedUnixMs); record.State == storepb.Run_PREEMPTED {
@@ -124,7 +136,9 @@ func (a *app) apply(record *storepb.Run) {
 		a.settle(s)
 		return
 	}
-	s.started(record)
+	if s.started(record); s.class != nil && s.Tasks.Waiting == 0 {
+		a.want(s, 1) // asks are not stored
+	}
 	s.startsMs += a.sinceSubmission(record.StartedUnixMs)
 	a.running[record.Container], a.lastContainer = &run{Run: record}, max(a.lastContainer, record.Container)
 	a.count(s, api.TaskCounts{Waiting: -1, Running: 1})
@@ -143,7 +157,7 @@ func (a *app) begin(s *stage) {
 
 // settle ends a stage that has nothing left to run, and starts or skips those after it.
 func (a *app) settle(s *stage) {
-	if a.stir(s); s.Tasks.Waiting+s.Tasks.Running > 0 {
+	if a.stir(s); s.Tasks.Waiting+s.Tasks.Running > 0 || s.class != nil {
 		return
 	}
 	switch {
@@ -197,6 +211,11 @@ func (a *app) over() bool {
 // conclude gives an app that is over its final state.
 func (a *app) conclude(now time.Time) {
 	a.Finished = now
+	for _, s := range a.stages {
+		if s.class != nil && !a.Killing {
+			s.State = api.StageSucceeded
+		}
+	}
 	failed := slices.IndexFunc(a.stages, func(s *stage) bool { return s.State == api.StageFailed })
 	switch {
 	case a.Killing:
@@ -207,10 +226,12 @@ func (a *app) conclude(now time.Time) {
 				a.count(s, api.TaskCounts{Waiting: -s.Tasks.Waiting, Killed: s.Tasks.Waiting})
 			}
 		}
+	case a.verdict() != "":
+		a.State, a.Diagnostics = a.verdict(), a.Attempt.Diagnostics
 	case failed >= 0:
 		a.State, a.ExitCode, a.Diagnostics = api.StateFailed, int(a.stages[failed].firstFailure.ExitCode), a.describeFailure(a.stages[failed])
 		a.FailedTask = new(int(a.stages[failed].firstFailure.Task))
-	case a.Tasks.Failed > 0:
+	case a.Tasks.Failed > 0 && !a.Master:
 		a.State, a.Diagnostics = api.StateFinished, fmt.Sprintf("%s failed, which the job tolerates", api.Count(a.Tasks.Failed, "task"))
 	default:
 		a.State = api.StateFinished

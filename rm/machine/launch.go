@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/hadoop"
 	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/schedulers"
 )
@@ -55,6 +56,8 @@ func (m *Machine) assign(c *schedulers.Container) *run {
 	record.Epoch, record.Attempt, record.Container = m.meta.Epoch, 1, a.lastContainer+1
 	if a.isMaster(s) {
 		record.Attempt = record.Try
+	} else if s.class != nil {
+		record.Attempt = a.dialogue.attempt
 	}
 	record.Node, record.StartedUnixMs = n.ID, m.now.UnixMilli()
 	m.record(a, record)
@@ -81,6 +84,12 @@ func (m *Machine) launch(r *run) {
 		Id: m.wireID(r.Run), User: a.User, ByAdmin: a.ByAdmin, Task: r.Task,
 		Argv: s.spec.Command, Env: env, Workdir: s.spec.Workdir, Master: a.isMaster(s), Outputs: s.spec.Outputs,
 		MemoryMb: s.size.MemoryMB, Vcores: s.size.VCores, Gpus: s.Size.Named[api.GPUs], TimeLimitMs: s.timeLimit.Milliseconds(),
+	}
+	if attempt := (api.AttemptID{App: a.ID, Number: r.Attempt}).String(); s.class != nil {
+		launch.Master, launch.NodePassword = true, hadoop.NewToken(a.secret, hadoop.NodeToken, attempt, r.Node).Password
+		a.dialogue.granted = append(a.dialogue.granted, r)
+	} else if a.context != nil {
+		launch.Context, launch.MasterPassword = a.context, hadoop.NewToken(a.secret, hadoop.MasterToken, attempt, "").Password
 	}
 	if s.spec.Each != nil {
 		launch.Each = s.spec.Each.Upload

@@ -129,7 +129,7 @@ func (m *Machine) notice(n *node, warning bool, format string, args ...any) {
 func (m *Machine) Register(link Link, beat *nodepb.Beat) {
 	r := beat.Registration
 	said := store.Registration{ID: r.Id, Instance: r.Instance, Host: r.Host, Address: r.Address, Rack: r.Rack, Label: r.Label,
-		Version: r.Version, Limits: r.Limits, Boot: r.Boot, Capacity: api.Resources{MemoryMB: r.MemoryMb, VCores: r.Vcores, Named: r.NamedResources}}
+		Version: r.Version, Limits: r.Limits, Boot: r.Boot, RPCPort: r.RpcPort, Capacity: api.Resources{MemoryMB: r.MemoryMb, VCores: r.Vcores, Named: r.NamedResources}}
 	n := m.nodes[r.Id]
 	if n == nil {
 		n = m.addNode(store.Node{Registration: store.Registration{ID: r.Id}})

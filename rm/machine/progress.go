@@ -109,7 +109,7 @@ func (m *Machine) checkTimers() {
 		}
 	}
 	for _, a := range slices.Backward(m.appOrder) { // backwards, since an app may leave the list
-		if !a.Deadline.IsZero() && m.now.After(a.Deadline) {
+		if m.checkMaster(a); !a.Deadline.IsZero() && m.now.After(a.Deadline) {
 			m.kill(a, fmt.Sprintf("killed after %s, the lifetime that its queue allows", a.Deadline.Sub(a.Submitted)))
 		}
 	}

@@ -66,6 +66,7 @@ func (m *Machine) restore(a *app) error {
 		}
 		r.bind(n, m.engine.Adopt(a.stages[r.Stage].ask, n.engine))
 	}
+	m.endOrphans(a)
 	if a.Killing {
 		m.killRuns(a, nil, a.Diagnostics)
 	}

@@ -65,6 +65,8 @@ func (m *Machine) end(a *app, r *run, exit *nodepb.Exit) {
 		outcome.State, outcome.ExitCode = storepb.Run_LOST, api.StatusLost
 	case exit.Ending == nodepb.Ending_PREEMPTED:
 		outcome.State, outcome.ExitCode = storepb.Run_PREEMPTED, api.StatusPreempted
+	case exit.Ending == nodepb.Ending_KILLED && a.stages[r.Stage].class != nil:
+		outcome.State, outcome.ExitCode = storepb.Run_KILLED, api.StatusLost
 	case exit.Ending == nodepb.Ending_KILLED && (a.Killing || a.stages[r.Stage].spec.Gang):
 		outcome.State = storepb.Run_KILLED
 	case exit.Ending == nodepb.Ending_KILLED:
@@ -78,8 +80,14 @@ func (m *Machine) end(a *app, r *run, exit *nodepb.Exit) {
 	default:
 		outcome.State = storepb.Run_FAILED
 	}
+	master := a.isMaster(a.stages[r.Stage])
+	if master {
+		a.judgeMaster(outcome)
+	}
 	m.engine.Release(r.container)
-	m.record(a, outcome)
+	if m.record(a, outcome); master {
+		m.endOrphans(a)
+	}
 	m.advance(a)
 }
 

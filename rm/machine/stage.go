@@ -21,6 +21,8 @@ type stage struct {
 	timeLimit time.Duration
 	// ask exists while the stage runs.
 	ask *schedulers.Ask
+	// class is set for the containers that are granted to a master.
+	class *store.Class
 
 	// blockers counts the parents that have not succeeded.
 	blockers int
@@ -106,6 +108,8 @@ func (s *stage) ended(record *storepb.Run) api.TaskCounts {
 	}
 	failed := record.State == storepb.Run_FAILED
 	switch {
+	case s.class != nil:
+		return grantEnded(record)
 	case s.spec.Gang:
 		return s.memberEnded(record)
 	case record.State == storepb.Run_SUCCEEDED:

@@ -25,9 +25,10 @@ type Submission struct {
 	// The rest is for an application master. It is then the job's one task, or, with no stages, runs outside the cluster.
 	Master bool
 	// ID comes from IssueID.
-	ID   api.AppID
-	Type string
-	Tags []string
+	ID              api.AppID
+	Type            string
+	Tags            []string
+	Context, Secret []byte
 }
 
 // IssueID reserves an application id for a later submission.
@@ -58,7 +59,7 @@ func (m *Machine) Submit(s Submission) (api.AppID, error) {
 	if most := m.config.MaxUserApps; most > 0 && m.appsByUser[s.Caller.User] >= most {
 		return api.AppID{}, api.Errorf(api.CodeTooMany, "user %s has %d live applications, which is the limit (rm.max-user-apps); one job can hold many tasks", s.Caller.User, most)
 	}
-	spec := store.Spec{App: id.Seq, Job: s.Job, Reused: s.Reused}
+	spec := store.Spec{App: id.Seq, Job: s.Job, Reused: s.Reused, Context: s.Context, Secret: s.Secret}
 	a, err := m.prepare(id, s, &spec)
 	if err != nil {
 		return api.AppID{}, err
@@ -116,7 +117,7 @@ func (m *Machine) list(a *app) {
 	m.appsByUser[a.User]++
 }
 
-// Ask adds containers that an application master wants. It is not stored: a master repeats its asks to a new ResourceManager.
+// Ask stands in for a master that keeps asking for some containers, in a simulation. It is not stored.
 func (m *Machine) Ask(id api.AppID, containers *api.Stage) error {
 	a, err := m.liveApp(id)
 	if err != nil {

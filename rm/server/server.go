@@ -42,6 +42,7 @@ type Server struct {
 	store      *store.Store
 	trail      *trail.Log
 	web, nodes net.Listener
+	hadoop     hadoopListeners
 	// tokens and certificates are nil on one host.
 	tokens       *rm.Tokens
 	certificates *auth.Certificates
@@ -94,6 +95,11 @@ func (s *Server) listen(setup store.Setup) error {
 	if s.web, err = auth.Listen(netip.AddrPortFrom(own.Bind, own.Port), config, limits); err != nil {
 		return fmt.Errorf("%w (see --port and rm.bind)", err)
 	}
+	if config == nil {
+		if err := s.listenForHadoop(limits); err != nil {
+			return err
+		}
+	}
 	limits.Connections = mostNodes
 	if s.nodes, err = auth.Listen(netip.AddrPortFrom(own.Bind, own.NodePort), config, limits); err != nil {
 		return fmt.Errorf("%w (see rm.node-port)", err)
@@ -102,7 +108,7 @@ func (s *Server) listen(setup store.Setup) error {
 }
 
 func (s *Server) close() error {
-	for _, listener := range []net.Listener{s.web, s.nodes} {
+	for _, listener := range []net.Listener{s.web, s.nodes, s.hadoop.clients, s.hadoop.admins, s.hadoop.masters} {
 		if listener != nil {
 			_ = listener.Close() // serving may have closed it
 		}
@@ -144,6 +150,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		streams.Stop()
 		return untilStopped(web.Close())
 	})
+	s.serveHadoop(ctx, group)
 	slog.Info("the ResourceManager is listening", "url", s.URL(), "version", api.Version())
 	return errors.Join(group.Wait(), s.close())
 }

@@ -22,6 +22,16 @@ type App struct {
 	ByAdmin bool `json:"by_admin,omitempty"`
 	// Master says that its one task is an application master.
 	Master bool `json:"master,omitempty"`
+	// Classes lists what its masters have asked for. Each is a stage after the master's.
+	Classes []Class `json:"classes,omitempty"`
+}
+
+// Class is a kind of container that a master asks for.
+type Class struct {
+	Priority  int32         `json:"priority"`
+	RequestID int64         `json:"request_id"`
+	Size      api.Resources `json:"size"`
+	Label     string        `json:"label,omitempty"`
 }
 
 // Spec is what an application runs. It is written once.
@@ -30,6 +40,9 @@ type Spec struct {
 	Job *api.Job `json:"job"`
 	// Reused lists, for each stage of a rerun, the tasks that had succeeded and do not run again.
 	Reused [][]Span `json:"reused,omitempty"`
+	// Context is a master's Hadoop launch context, and Secret that from which its tokens are derived.
+	Context []byte `json:"context,omitempty"`
+	Secret  []byte `json:"secret,omitempty"`
 }
 
 // Span is the tasks from the first number up to, and not including, the second.
@@ -59,6 +72,7 @@ type Registration struct {
 	Version  string        `json:"version"`
 	Limits   string        `json:"limits"`
 	Boot     string        `json:"boot,omitempty"`
+	RPCPort  uint32        `json:"rpc_port,omitempty"`
 	Capacity api.Resources `json:"capacity"`
 }
 

@@ -1,7 +1,6 @@
 package yarnrest
 
 import (
-	"cmp"
 	"net"
 	"net/http"
 	"slices"
@@ -54,14 +53,12 @@ type nodeInfo struct {
 func newNodeInfo(n *api.Node) nodeInfo {
 	available := free(n.Capacity, n.Used)
 	info := nodeInfo{
-		Rack: n.Rack, State: string(n.State), ID: n.ID, HostName: n.Host, HTTPAddress: n.Address,
+		Rack: n.Rack, State: n.State.InYARN(), ID: n.ID, HostName: n.Host, HTTPAddress: n.Address,
 		LastHealthUpdate: unixMilli(n.LastBeat), Version: n.Version, Containers: n.Containers,
 		UsedMemoryMB: n.Used.MemoryMB, AvailableMemoryMB: available.MemoryMB, UsedVCores: n.Used.VCores, AvailableVCores: available.VCores,
 		Used: newResource(n.Used), Available: newResource(available), Total: newResource(n.Capacity),
 	}
-	// YARN has no silent state: a node runs until it is lost.
-	yarnStates := map[api.NodeState]string{api.NodeSilent: "RUNNING", api.NodeDraining: "DECOMMISSIONING", api.NodeDrained: "DECOMMISSIONED"}
-	info.State, info.HealthReport = cmp.Or(yarnStates[n.State], info.State), n.Why
+	info.HealthReport = n.Why
 	return info
 }
 

@@ -3,20 +3,13 @@ package yarnrest
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/auth"
-	"github.com/heddle-rm/heddle/rm/machine"
+	"github.com/heddle-rm/heddle/rm"
 	"github.com/heddle-rm/heddle/rm/rest"
-)
-
-// YARN's defaults and limits.
-const (
-	defaultAttempts = 2
-	mostTags        = 10
 )
 
 type newApplicationBody struct {
@@ -69,13 +62,13 @@ type variable struct {
 }
 
 func (h *handlers) submit(w http.ResponseWriter, r *http.Request) {
-	var request machine.Submission
+	var request rm.MasterSpec
 	body, err := api.ReadJSON[submission](w, r, api.IgnoreUnknown)
 	if err == nil {
-		request, err = body.translate(auth.From(r.Context()))
+		request, err = body.translate()
 	}
 	if err == nil {
-		_, err = h.manager.Submit(r.Context(), request)
+		err = h.manager.SubmitMaster(r.Context(), auth.From(r.Context()), request)
 	}
 	if err != nil {
 		WriteError(w, renameField(err))
@@ -96,46 +89,25 @@ func renameField(err error) error {
 	return &refusal
 }
 
-func (s *submission) translate(caller auth.Caller) (machine.Submission, error) {
-	id, err := api.ParseAppID(s.ID)
-	if err != nil || id.Cluster == 0 {
-		return machine.Submission{}, api.Invalid("application-id", "%q is not an id from new-application", s.ID)
-	}
-	stage, err := s.stage()
-	job := &api.Job{Name: cmp.Or(s.Name, "N/A"), Queue: api.QueueFromYARN(s.Queue), Priority: s.Priority, Stages: []api.Stage{stage}}
-	var tags []string
-	for _, tag := range s.Tags.Items {
-		err = cmp.Or(err, api.CheckName("application-tags", tag))
-		tags = append(tags, strings.ToLower(tag))
-	}
-	if len(tags) > mostTags {
-		err = api.Invalid("application-tags", "has %d tags; the limit is %d", len(tags), mostTags)
-	}
-	slices.Sort(tags)
-	return machine.Submission{Caller: caller, Job: job, Master: true, ID: id, Type: cmp.Or(s.Type, "YARN"), Tags: slices.Compact(tags)},
-		cmp.Or(err, api.CheckName("application-name", s.Name), api.CheckName("application-type", s.Type))
-}
-
-func (s *submission) stage() (api.Stage, error) {
+func (s *submission) translate() (rm.MasterSpec, error) {
+	id, idErr := api.ParseAppID(s.ID)
 	attempts, attemptsErr := wholeNumber("max-app-attempts", s.Attempts, 0)
 	memory, memoryErr := wholeNumber("resource.memory", s.Resource.Memory, api.DefaultMemoryMB)
 	vcores, vcoresErr := wholeNumber("resource.vCores", s.Resource.VCores, 1)
-	stage := api.Stage{
-		Command:   api.Command{strings.TrimSpace(strings.Join(s.Container.Commands.Items, " "))},
-		Retries:   int(min(cmp.Or(attempts, defaultAttempts)-1, api.MaxRetries)),
-		Resources: api.Request{Memory: api.Scalar(strconv.FormatInt(memory, 10) + "MiB"), VCores: &vcores},
-		Env:       map[string]api.Scalar{}, Backoff: "0s", Label: s.Label,
-	}
+	spec := rm.MasterSpec{ID: id, Name: s.Name, Queue: s.Queue, Type: s.Type, Label: s.Label, Priority: s.Priority, Tags: s.Tags.Items, Attempts: attempts,
+		Size: api.Request{Memory: api.Scalar(strconv.FormatInt(memory, 10) + "MiB"), VCores: &vcores}, Command: s.Container.Commands.Items, Env: map[string]api.Scalar{}}
 	for _, entry := range s.Container.Environment.Items {
-		stage.Env[entry.Key] = entry.Value
+		spec.Env[entry.Key] = entry.Value
 	}
 	switch {
+	case idErr != nil || id.Cluster == 0:
+		return spec, api.Invalid("application-id", "%q is not an id from new-application", s.ID)
 	case s.Unmanaged == "true":
-		return stage, api.Invalid("unmanaged-AM", "Heddle runs only masters that it starts itself")
+		return spec, api.Invalid("unmanaged-AM", "Heddle runs only masters that it starts itself")
 	case len(s.Container.LocalResources.Items) > 0:
-		return stage, api.Invalid("am-container-spec.local-resources", "Heddle does not fetch files; use paths that the nodes can read")
+		return spec, api.Invalid("am-container-spec.local-resources", "Heddle does not fetch files for this API; use paths that the nodes can read")
 	}
-	return stage, cmp.Or(attemptsErr, memoryErr, vcoresErr)
+	return spec, cmp.Or(attemptsErr, memoryErr, vcoresErr)
 }
 
 func wholeNumber(field string, text api.Scalar, absent int64) (int64, error) {

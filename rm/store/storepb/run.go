@@ -15,7 +15,7 @@ func (x *Run) ContainerID(cluster int64) api.ContainerID {
 // Report converts the record for callers, leaving out what is private.
 func (x *Run) Report(app *api.App) api.Run {
 	report := api.Run{
-		Stage: app.Stages[x.Stage].Name, Task: int(x.Task), Try: int(x.Try), Container: x.ContainerID(app.ID.Cluster).String(), Node: x.Node,
+		Stage: app.StageName(x.Stage), Task: int(x.Task), Try: int(x.Try), Container: x.ContainerID(app.ID.Cluster).String(), Node: x.Node,
 		State: api.RunState(x.State.String()), Started: time.UnixMilli(x.StartedUnixMs).UTC(),
 		ExitCode: int(x.ExitCode), Message: x.Message,
 		PeakMemoryBytes: x.PeakMemoryBytes, CPUSeconds: float64(x.CpuMs) / 1000, Kept: x.Kept,

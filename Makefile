@@ -4,6 +4,11 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 SEED ?= 1
 FUZZ_RUNS ?= 5000
 
+SPARK_VERSION := 4.1.2
+SPARK_CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heddle/spark-$(SPARK_VERSION)
+SPARK_HOME ?= $(SPARK_CACHE)/pyspark
+JAVA_HOME ?= $(patsubst %/bin/java,%,$(realpath $(shell command -v java)))
+
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 PROGRAMS := heddle heddle-rm heddle-nodemanager rmadmin
 BUILD := CGO_ENABLED=0 go build -trimpath
@@ -11,7 +16,7 @@ BUILD := CGO_ENABLED=0 go build -trimpath
 # The race detector needs a C compiler; nothing else does.
 RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
 
-.PHONY: build test fuzz soak lint demo install generate clean help
+.PHONY: build test test-compat fuzz soak lint demo install generate clean help
 
 build: ## Build the four programs into bin/
 	$(BUILD) -o bin/heddle ./cmd/heddle
@@ -21,6 +26,12 @@ build: ## Build the four programs into bin/
 
 test: ## Run every test, with the race detector if there is a C compiler
 	RAPID_SEED=$(SEED) RAPID_NOFAILFILE=1 $(RACE) -count=1 -parallel=8 ./...
+
+test-compat: $(SPARK_HOME)/bin/spark-submit ## Run real Spark and Hadoop's CLIs (needs JDK 17, and pip unless SPARK_HOME is set)
+	HEDDLE_TEST_SPARK="$(SPARK_HOME)" SPARK_LOCAL_IP=127.0.0.1 JAVA_HOME="$(JAVA_HOME)" go test ./e2e -count=1 -timeout 25m -run Spark
+
+$(SPARK_CACHE)/pyspark/bin/spark-submit:
+	python3 -m pip install --quiet --no-deps --target "$(SPARK_CACHE)" pyspark==$(SPARK_VERSION)
 
 fuzz: ## Fuzz each parser from its seeds, for FUZZ_RUNS inputs
 	@set -e; for file in $$(git ls-files '*fuzz_test.go'); do \
@@ -56,4 +67,4 @@ clean: ## Remove bin/
 	rm -rf bin
 
 help: ## List these targets
-	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile

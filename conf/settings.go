@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
@@ -138,7 +139,9 @@ type Key struct {
 }
 
 // Keys lists the settings, bound to the fields of s.
-func (s *Settings) Keys() []Key {
+func (s *Settings) Keys() []Key { return slices.Concat(s.sharedKeys(), s.daemonKeys()) }
+
+func (s *Settings) sharedKeys() []Key {
 	return []Key{
 		{Name: "data-dir", set: text(&s.DataDir), path: true},
 		{Name: "log-level", Default: "info", set: logLevel(&s.LogLevel)},
@@ -166,6 +169,11 @@ func (s *Settings) Keys() []Key {
 		{Name: "scheduler.fair.size-based-weight", Default: "false", set: boolean(func(on bool) { s.Scheduler.Fair.SizeBasedWeight = on })},
 		{Name: "scheduler.capacity.preemption-delay", Default: "3s", set: duration(&s.Scheduler.Capacity.PreemptionDelay, 0)},
 		{Name: "scheduler.capacity.intra-queue-preemption", Default: "false", set: boolean(func(on bool) { s.Scheduler.Capacity.PreemptionWithinLeaf = on })},
+	}
+}
+
+func (s *Settings) daemonKeys() []Key {
+	return []Key{
 		{Name: "rm.bind", Default: "127.0.0.1", set: address(&s.RM.Bind)},
 		{Name: "rm.port", Default: "8088", set: port(&s.RM.Port)},
 		{Name: "rm.node-port", Default: "8031", set: port(&s.RM.NodePort)},

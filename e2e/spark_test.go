@@ -8,8 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/fstest"
@@ -35,10 +35,9 @@ func newSparkCluster(t *testing.T, queueFile string) *sparkCluster {
 	if home == "" {
 		t.Skip("make test-compat runs this")
 	}
-	c := newCluster(t, queueFile)
-	site := readFile(c.path("hadoop-conf/yarn-site.xml"))
-	for key, name := range map[string]string{"rm.client-port": "resourcemanager", "rm.master-port": "scheduler"} {
-		c.settings = append(c.settings, key+"="+regexp.MustCompile(name + `\.address</name><value>[^:]*:(\d+)`).FindStringSubmatch(site)[1])
+	c := newCluster(t, queueFile, "scheduler.preemption-grace=100ms")
+	for key, name := range map[string]string{"rm.client-port": "resourcemanager.address", "rm.master-port": "scheduler.address"} {
+		c.settings = append(c.settings, key+"="+strings.TrimPrefix(c.hadoopAddress(name), "127.0.0.1:"))
 	}
 	c.env = []string{"HADOOP_CONF_DIR=" + c.path("hadoop-conf")}
 	s := &sparkCluster{cluster: c, home: home, east: c.addNode("--set", "node.host=east")}
@@ -157,4 +156,45 @@ func TestSparksCopyOfHadoopsCLIs(t *testing.T) {
 	contains(t, refused.stdout+refused.stderr, "may not act as")
 	says("ApplicationCLI", "application", "-kill", id.String())
 	s.awaitEnd(id, api.StateKilled)
+}
+
+func TestSparksDynamicAllocationGrowsAndShrinks(t *testing.T) {
+	s := newSparkCluster(t, "")
+	writeFile(t, s.path("elastic.py"), `import os, time
+from pyspark import SparkContext
+def wait_for(name):
+    while not os.path.exists(name): time.sleep(0.1)
+SparkContext().parallelize(range(2), 2).foreach(lambda _: wait_for("`+s.path("grown")+`"))
+wait_for("`+s.path("shrunk")+`")`)
+	submitter := s.submit("cluster", "--conf", "spark.dynamicAllocation.enabled=true", "--conf", "spark.dynamicAllocation.executorIdleTimeout=1s", "elastic.py")
+	submitter.awaitLog("Submitted application")
+	id := api.AppID{Seq: 1}
+	s.awaitRunning(id, 3)
+	s.touch("grown")
+	s.awaitRunning(id, 1)
+	s.touch("shrunk")
+	equal(t, "the status of spark-submit", awaitSpark(submitter), 0)
+}
+
+func TestSparkHearsOfPreemptionAndOfMemoryLimits(t *testing.T) {
+	s := newSparkCluster(t, "defaultQueueSchedulingPolicy: drf\ndefaultMinSharePreemptionTimeout: 0\nqueues: {urgent: {minResources: 7 vcores}}")
+	writeFile(t, s.path("hog.py"), `import os, time
+from pyspark import SparkContext, TaskContext
+def work(_):
+    open("`+s.path("started")+`", "w").close()
+    while not os.path.exists("`+s.path("go")+`"): time.sleep(0.1)
+    if TaskContext.get().attemptNumber() == 1: hog = b"x" * (2 << 30); time.sleep(100)
+    while not os.path.exists("`+s.path("end")+`"): time.sleep(0.1)
+    return 1
+assert SparkContext().parallelize([0], 1).map(work).sum() == 1`)
+	submitter := s.submit("cluster", "--num-executors", "1", "hog.py")
+	eventually(t, "the task starts", func() bool { _, err := os.Stat(s.path("started")); return err == nil })
+	urgent := s.start(s.until("served"), "-q", "urgent", "-n", "7", "--memory", "128MiB")
+	s.awaitRunning(urgent, 7)
+	s.touch("served")
+	s.touch("go")
+	s.awaitApp(api.AppID{Seq: 1}, "replaces an executor that failed", func(app api.App) bool { return app.Tasks.Failed == 1 && app.Tasks.Running == 2 })
+	s.touch("end")
+	equal(t, "the status of spark-submit", awaitSpark(submitter), 0)
+	contains(t, s.heddle("logs", "1", "--stderr").stdout, "was preempted", "exceeding physical memory limits")
 }

@@ -26,9 +26,13 @@ type attemptKey struct{}
 // rpcServer lets masters start the containers that they were granted here.
 func (a *Agent) rpcServer() *hadoop.Server {
 	return &hadoop.Server{
-		Password: func(ctx context.Context, attempt string) (password []byte, err error) {
-			return password, a.withGrant(ctx, func(grant *nodepb.Launch) bool { return attemptOf(grant) == attempt },
-				func(_ *session, grant *nodepb.Launch) { password = grant.NodePassword })
+		Password: func(ctx context.Context, attempt string) ([]byte, error) {
+			found := make(chan []byte, 1)
+			if err := a.withGrant(ctx, func(grant *nodepb.Launch) bool { return attemptOf(grant) == attempt },
+				func(_ *session, grant *nodepb.Launch) { found <- grant.NodePassword }); err != nil {
+				return nil, err
+			}
+			return <-found, nil
 		},
 		Admit: func(ctx context.Context, peer hadoop.Peer) (context.Context, error) {
 			return context.WithValue(ctx, attemptKey{}, peer.Identifier), nil

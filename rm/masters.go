@@ -59,7 +59,7 @@ func (m *Manager) Secret(ctx context.Context, id api.AppID) ([]byte, error) {
 	return call(ctx, m, func(state *machine.Machine) ([]byte, error) { return state.Secret(id) })
 }
 
-// RegisterMaster, Allocate and FinishMaster are for whoever has proved to hold the attempt's token.
+// RegisterMaster is, like Allocate and FinishMaster, for whoever has proved to hold the attempt's token.
 func (m *Manager) RegisterMaster(ctx context.Context, id api.AttemptID, said api.Attempt) (api.App, error) {
 	return call(ctx, m, func(state *machine.Machine) (api.App, error) { return state.RegisterMaster(id, said) })
 }

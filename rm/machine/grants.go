@@ -2,10 +2,10 @@ package machine
 
 import (
 	"math"
-	"net"
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
@@ -145,9 +145,9 @@ func (m *Machine) Collect(id api.AttemptID, responseID int32) (Allocation, error
 	answer := Allocation{ResponseID: nextResponseID(responseID), Completed: a.dialogue.completed, Headroom: m.headroom(a), Nodes: len(m.links), Secret: a.secret}
 	for _, r := range a.dialogue.granted {
 		s := a.stages[r.Stage]
-		host, _, _ := net.SplitHostPort(r.node.Address)
+		hostAndColon := strings.TrimRight(r.node.Address, "0123456789")
 		answer.Granted = append(answer.Granted, Grant{ID: r.ContainerID(m.meta.Cluster), Class: *s.class, Size: s.Size,
-			Node: r.Node, Address: net.JoinHostPort(host, strconv.Itoa(int(r.node.RPCPort))), WebAddress: r.node.Address})
+			Node: r.Node, Address: hostAndColon + strconv.Itoa(int(r.node.RPCPort)), WebAddress: r.node.Address})
 	}
 	a.dialogue.last, a.dialogue.granted, a.dialogue.completed = answer, nil, nil
 	return answer, nil

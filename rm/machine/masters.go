@@ -76,7 +76,8 @@ func (m *Machine) FinishMaster(id api.AttemptID, verdict api.AppState, diagnosti
 	a, err := m.liveAttempt(id)
 	if err != nil {
 		return err
-	} else if a.Attempt == nil || a.Attempt.Number != id.Number {
+	}
+	if a.Attempt == nil || a.Attempt.Number != id.Number {
 		return ErrNotRegistered
 	} else if a.verdict() != "" {
 		return nil

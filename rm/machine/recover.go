@@ -66,7 +66,9 @@ func (m *Machine) restore(a *app) error {
 		}
 		r.bind(n, m.engine.Adopt(a.stages[r.Stage].ask, n.engine))
 	}
-	m.endOrphans(a)
+	if m.endOrphans(a); a.Attempt != nil && a.Attempt.Number == a.dialogue.attempt {
+		a.dialogue.deadline = m.now.Add(masterExpiry)
+	}
 	if a.Killing {
 		m.killRuns(a, nil, a.Diagnostics)
 	}

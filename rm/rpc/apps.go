@@ -17,7 +17,10 @@ import (
 	"github.com/heddle-rm/heddle/rm"
 )
 
-const mostListed = 10_000
+const (
+	mostListed   = 10_000
+	killPatience = 30 * time.Second
+)
 
 func (h *handlers) newApplication(ctx context.Context, _ *pb.Empty) (*pb.NewApplication, error) {
 	cluster, err := h.manager.Cluster(ctx)
@@ -121,8 +124,6 @@ func (h *handlers) kill(ctx context.Context, request *pb.AppRequest) (*pb.Done, 
 	}
 	return &pb.Done{Done: new(app.State.Ended())}, err
 }
-
-const killPatience = 30 * time.Second
 
 func (h *handlers) move(ctx context.Context, request *pb.MoveRequest) (*pb.Empty, error) {
 	_, err := h.manager.Move(ctx, auth.From(ctx), request.App.Value(), request.GetQueue())

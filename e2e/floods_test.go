@@ -20,7 +20,7 @@ import (
 
 func TestAFloodFromOneUserLeavesOthersServed(t *testing.T) {
 	t.Parallel()
-	s := newSecured(t, "users: {flooder: {maxRunningApps: 0}}", "rm.max-user-apps=300", "rm.node-expiry=3s")
+	s := newSecured(t, "users: {flooder: {maxRunningApps: 0}}", "rm.max-user-apps=300", "rm.node-expiry=8s")
 	s.join()
 	flooder, err := client.New(s.url, s.trustOf(s.token("flooder")).HTTPClient())
 	check(t, err)
@@ -41,7 +41,7 @@ func TestAFloodFromOneUserLeavesOthersServed(t *testing.T) {
 		})
 	}
 	eventually(t, "the flood is refused", func() bool { return refusals.Load() > 300 })
-	other := s.awaitEnd(s.start("sleep 4", "--user", "other", "-n", "4"), api.StateFinished)
+	other := s.awaitEnd(s.start("sleep 9", "--user", "other", "-n", "4"), api.StateFinished)
 	equal(t, "runs", len(s.runs(other.ID)), 4)
 	page, err := s.client.Apps(t.Context(), api.AppFilter{User: "flooder", Limit: api.MaxPage})
 	check(t, err)
@@ -76,7 +76,7 @@ func TestConnectionsAreLimitedForEachClient(t *testing.T) {
 
 func TestClientsThatStallAreCutOff(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, "", "rm.client-timeout=300ms")
+	c := newCluster(t, "", "rm.client-timeout=5s")
 	const size = 48 << 20
 	hash, err := c.client.Upload(t.Context(), strings.NewReader(strings.Repeat("x", size)))
 	check(t, err)
@@ -90,9 +90,10 @@ func TestClientsThatStallAreCutOff(t *testing.T) {
 	}
 	reader := open(fmt.Sprintf("GET /api/v1/files/%s HTTP/1.1\r\nHost: localhost\r\n\r\n", hash))
 	const head = " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n"
-	for _, request := range []string{"POST /api/v1/jobs" + head, "POST /api/v1/jobs" + head + "\r\n{", "POST /nowhere" + head + "\r\n"} {
-		if _, err := io.ReadAll(open(request)); err != nil {
-			t.Errorf("%q was not ended by the server: %v", request, err)
+	writers := []net.Conn{open("POST /api/v1/jobs" + head), open("POST /api/v1/jobs" + head + "\r\n{"), open("POST /nowhere" + head + "\r\n")}
+	for i, writer := range writers {
+		if _, err := io.ReadAll(writer); err != nil {
+			t.Errorf("request %d was not ended by the server: %v", i, err)
 		}
 	}
 	eventually(t, "the reader is cut off", func() bool {
@@ -101,5 +102,5 @@ func TestClientsThatStallAreCutOff(t *testing.T) {
 	})
 	// A request that waits on the server's side is no stall.
 	id := c.start("true")
-	c.send(http.MethodGet, "/api/v1/apps/"+id.String()+"?wait=1s", "").expect(t, http.StatusOK, "ACCEPTED")
+	c.send(http.MethodGet, "/api/v1/apps/"+id.String()+"?wait=6s", "").expect(t, http.StatusOK, "ACCEPTED")
 }

@@ -1,6 +1,7 @@
 package yarnrest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -124,6 +125,9 @@ func (v *view) app(a *api.App) appInfo {
 	if a.State != api.StateAccepted {
 		page := absolute(v.request, rest.Prefix+"/apps/"+a.ID.String())
 		info.TrackingUI, info.TrackingURL, info.MasterLogs = "ApplicationMaster", page, page+"/logs"
+	}
+	if a.Attempt != nil {
+		info.TrackingURL, info.Progress = cmp.Or(a.Attempt.TrackingURL, info.TrackingURL), percent(int64(a.Attempt.Progress*1000), 1000)
 	}
 	for _, stage := range a.Stages {
 		if stage.State == api.StageRunning && stage.Tasks.Waiting > 0 && v.withRequests {

@@ -8,14 +8,17 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/heddle-rm/heddle/api"
 	pb "github.com/heddle-rm/heddle/api/hadoop/hadooppb"
 )
 
@@ -60,4 +63,27 @@ func TestBadHadoopCallsCloseOnlyTheirOwnConnection(t *testing.T) {
 		check(t, conn.Close())
 	}
 	c.rmadmin("audit").expect(t, 0)
+}
+
+func TestAClaimedNameCountsOnlyFromAnAdmin(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "")
+	id := c.start("true", "--user", "daemon")
+	const relay = `import socket, sys
+server = socket.create_connection(sys.argv[1].split(":")).makefile("rwb")
+server.write(sys.stdin.buffer.read()); server.flush()
+sys.stdout.buffer.write(server.read(int.from_bytes(server.read(4), "big")))`
+	kill := func(account, claimed string) string {
+		command := exec.Command("/usr/bin/python3", "-c", relay, c.hadoopAddress("resourcemanager.address"))
+		command.Dir, command.SysProcAttr = c.dir, &syscall.SysProcAttr{}
+		command.Stdin = strings.NewReader("hrpc\x09\x00\x00" + rpcFrame(-3, &pb.ConnectionContext{User: &pb.ClaimedUser{Effective: &claimed}}) +
+			rpcFrame(0, &pb.CallHeader{Method: new("forceKillApplication"), Protocol: new("org.apache.hadoop.yarn.api.ApplicationClientProtocolPB")}, &pb.AppRequest{App: pb.NewApplicationID(id)}))
+		return run(t, as(t, account, command)).expect(t, 0).stdout
+	}
+	contains(t, kill("nobody", "daemon"), "AccessControlException", "may not act as")
+	contains(t, kill("nobody", "nobody"), "AccessControlException", "may not kill")
+	contains(t, kill("root", "nobody"), "AccessControlException", "may not kill")
+	equal(t, "the state", c.app(id).State, api.StateAccepted)
+	kill("root", "daemon")
+	c.awaitEnd(id, api.StateKilled)
 }

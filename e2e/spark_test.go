@@ -135,7 +135,7 @@ func TestSparksCopyOfHadoopsCLIs(t *testing.T) {
 	s := newSparkCluster(t, weights(3, 1))
 	yarn := func(class string, args ...string) *exec.Cmd {
 		command := exec.Command("java", append([]string{"-cp", s.path("hadoop-conf") + ":" + filepath.Join(s.home, "jars/*"), "org.apache.hadoop.yarn.client.cli." + class}, args...)...)
-		command.Dir, command.SysProcAttr = s.dir, &syscall.SysProcAttr{}
+		command.Dir = s.dir
 		return command
 	}
 	says := func(class string, args ...string) string { return run(t, yarn(class, args...)).expect(t, 0).stdout }
@@ -150,10 +150,6 @@ func TestSparksCopyOfHadoopsCLIs(t *testing.T) {
 	says("RMAdminCLI", "-refreshQueues")
 	equal(t, "the weight", s.queue("root.a").Weight, 9)
 
-	posing := as(t, "nobody", yarn("ApplicationCLI", "application", "-kill", id.String()))
-	posing.Env = append(os.Environ(), "HADOOP_USER_NAME=root")
-	refused := run(t, posing)
-	contains(t, refused.stdout+refused.stderr, "may not act as")
 	says("ApplicationCLI", "application", "-kill", id.String())
 	s.awaitEnd(id, api.StateKilled)
 }

@@ -15,6 +15,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"os/user"
 	"regexp"
 	"strings"
 	"syscall"
@@ -178,6 +179,18 @@ func TestATokenNeverMapsToASystemAccount(t *testing.T) {
 	for _, token := range []string{s.adminToken, s.token("root"), s.token("daemon")} {
 		contains(t, s.with(token, "run", "id").expect(t, 126).stderr, "is a system account on node "+n.id)
 	}
+}
+
+func TestATokenRunsAsItsUsersAccount(t *testing.T) {
+	t.Parallel()
+	as(t, "root", program("heddle"))
+	person, err := user.LookupId("1000")
+	if err != nil {
+		t.Skip("this machine has no person's account")
+	}
+	s := newSecured(t, "")
+	s.join()
+	equal(t, "the uid", s.with(s.token(person.Username), "run", "id", "-u").expect(t, 0).stdout, "1000\n")
 }
 
 func TestANodesCredentialServesOnlyThatNode(t *testing.T) {

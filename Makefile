@@ -24,7 +24,7 @@ build: ## Build the four programs into bin/
 	$(BUILD) -o bin/heddle-nodemanager ./cmd/nodemanager
 	$(BUILD) -o bin/rmadmin ./cmd/rmadmin
 
-test: ## Run every test, with the race detector if there is a C compiler
+test: ## Run the tests that need no Spark, with the race detector if there is a C compiler
 	RAPID_SEED=$(SEED) RAPID_NOFAILFILE=1 $(RACE) -count=1 -parallel=8 ./...
 
 test-compat: $(SPARK_HOME)/bin/spark-submit ## Run real Spark and Hadoop's CLIs (needs JDK 17, and pip unless SPARK_HOME is set)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,7 +60,7 @@ func writeFixture(t *testing.T, name string) {
 		return launches
 	}
 	end := func(launch *nodepb.Launch, code int32) {
-		state.Beat(link, &nodepb.Beat{Report: &nodepb.Report{Exits: []*nodepb.Exit{{Id: launch.Id, Code: code, StderrTail: []byte("tail")}}}})
+		state.Beat(link, &nodepb.Beat{Report: &nodepb.Report{Exits: []*nodepb.Exit{{Id: launch.Id, Code: code, StderrTail: []byte("tail"), Message: strings.Repeat("bulky ", 200)}}}})
 		check(t, disk.Commit(&state.Take().Batch))
 	}
 	state.Register(link, &nodepb.Beat{Registration: &nodepb.Registration{Id: "worker:8042", Host: "worker", Rack: "/r1", MemoryMb: 16384, Vcores: 8}})
@@ -99,7 +100,7 @@ func TestAStoreOfEachFormatOpensWhole(t *testing.T) {
 	if *fixtureToWrite != "" {
 		writeFixture(t, *fixtureToWrite)
 	}
-	for _, name := range []string{"format-1", "format-2"} {
+	for _, name := range []string{"format-1", "format-2", "format-3"} {
 		t.Run(name, func(t *testing.T) { checkFixture(t, openFixture(t, "testdata/"+name+".db.gz")) })
 	}
 }

@@ -3,8 +3,6 @@ package serve
 
 import (
 	"context"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -20,17 +18,11 @@ import (
 // Pages makes the web pages, which the server may not import.
 func Pages(manager *rm.Manager, logs *logs.Service) server.Pages { return web.New(manager, logs) }
 
-// gcPercent trades a little time for memory, most of which is nodes' connections and running containers.
-const gcPercent = 70
-
 // ResourceManager returns the heddle-rm command.
 func ResourceManager() *cobra.Command {
 	command := &cobra.Command{Use: "heddle-rm", Short: "Run Heddle's ResourceManager"}
 	var d *daemon.Flags
 	d = daemon.Command(command, "rm.port", func(ctx context.Context, settings *conf.Settings) error {
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(gcPercent)
-		}
 		rm, err := server.Open(settings, server.Options{Pages: Pages, Reread: d.Reread})
 		if err != nil {
 			return err

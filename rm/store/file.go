@@ -98,21 +98,17 @@ func checkHeaders(path string, pageSize int) error {
 // readAll decodes every row.
 func readAll(tx *bolt.Tx) error {
 	return tx.ForEach(func(name []byte, bucket *bolt.Bucket) error {
-		readable := func(row []byte) bool { return len(row) == 0 || json.Valid(row) }
+		each, readable := (*bolt.Bucket).ForEach, func(row []byte) bool { return len(row) == 0 || json.Valid(row) }
 		if bytes.Equal(name, journalBucket) || bytes.Equal(name, runsBucket) {
-			readable = func(row []byte) bool { return new(storepb.Runs).UnmarshalVT(row) == nil }
+			each, readable = eachBulk, func(row []byte) bool { return new(storepb.Runs).UnmarshalVT(row) == nil }
 		} else if bytes.Equal(name, digestsBucket) {
 			readable = isDigest
 		}
-		check := func(row []byte) error {
+		return each(bucket, func(_, row []byte) error {
 			if !readable(row) {
 				return damaged(fmt.Errorf("a row of %s cannot be read", name))
 			}
 			return nil
-		}
-		if bytes.Equal(name, journalBucket) {
-			return eachEntry(tx, func(_ uint64, row []byte) error { return check(row) })
-		}
-		return bucket.ForEach(func(_, row []byte) error { return check(row) })
+		})
 	})
 }

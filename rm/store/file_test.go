@@ -21,7 +21,7 @@ func commitEnded(t *testing.T, s *Store, from, to uint32) {
 		batch.Apps = append(batch.Apps, App{App: api.App{ID: api.AppID{Cluster: 1, Seq: seq}, State: api.StateFinished, Finished: time.Unix(int64(seq), 0)}})
 		batch.Specs = append(batch.Specs, Spec{App: seq, Job: &api.Job{Name: strings.Repeat("x", 300)}})
 		for index := range uint64(10) {
-			batch.Runs = append(batch.Runs, &storepb.Run{App: seq, Index: index, Node: "some-node:8042"})
+			batch.Runs = append(batch.Runs, &storepb.Run{App: seq, Index: index, Node: "some-node:8042", StderrTail: make([]byte, seq%2*smallBytes/10)})
 		}
 	}
 	check(t, s.Commit(batch))

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -33,9 +34,8 @@ type tail struct {
 // journal holds the latest runs. A commit appends all of its runs as one entry,
 // which costs far less than a key for each. A checkpoint later sorts them by app.
 type journal struct {
-	db   file
-	due  chan struct{}
-	done chan struct{}
+	db                 file
+	due, closing, done chan struct{}
 	// checkpointing lets one checkpoint run at a time.
 	checkpointing sync.Mutex
 
@@ -48,11 +48,11 @@ type journal struct {
 }
 
 func openJournal(db file) (*journal, error) {
-	j := &journal{db: db, due: make(chan struct{}, 1), done: make(chan struct{}), recent: map[uint32]*tail{}}
+	j := &journal{db: db, due: make(chan struct{}, 1), closing: make(chan struct{}), done: make(chan struct{}), recent: map[uint32]*tail{}}
 	err := db.View(func(tx *bolt.Tx) error {
-		return eachEntry(tx, func(entry uint64, runs []byte) error {
+		return eachBulk(tx.Bucket(journalBucket), func(key, runs []byte) error {
 			// A checkpoint that was cut short has taken some apps' runs already.
-			return j.remember(entry, runs, func(app uint32, index uint64) bool { return pieceWith(tx, app, index) != nil })
+			return j.remember(binary.BigEndian.Uint64(key), runs, func(app uint32, index uint64) bool { return pieceWith(tx, app, index) != nil })
 		})
 	})
 	if err != nil {
@@ -70,6 +70,7 @@ func openJournal(db file) (*journal, error) {
 }
 
 func (j *journal) close() {
+	close(j.closing)
 	close(j.due)
 	<-j.done
 }
@@ -83,29 +84,15 @@ func appendEntry(tx *bolt.Tx, runs []byte) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	// In a bucket of its own it is written once. As a plain value, it would be again with each of the next few.
-	own, err := bucket.CreateBucket(binary.BigEndian.AppendUint64(nil, entry))
-	if err != nil {
-		return 0, err
-	}
-	return entry, own.Put(entryKey, runs)
+	return entry, putBulk(bucket, entryKey(entry), runs)
 }
+
+func entryKey(entry uint64) []byte { return binary.BigEndian.AppendUint64(nil, entry) }
 
 // has reports whether readers see an entry. They do after a commit that failed only in syncing bbolt's header.
 func (j *journal) has(entry uint64) (has bool) {
 	err := j.db.View(func(tx *bolt.Tx) error { has = tx.Bucket(journalBucket).Sequence() >= entry; return nil })
 	return has && err == nil
-}
-
-// eachEntry also reads those of format 1, which are plain values.
-func eachEntry(tx *bolt.Tx, visit func(entry uint64, runs []byte) error) error {
-	bucket := tx.Bucket(journalBucket)
-	return bucket.ForEach(func(key, runs []byte) error {
-		if runs == nil {
-			runs = bucket.Bucket(key).Get(entryKey)
-		}
-		return visit(binary.BigEndian.Uint64(key), runs)
-	})
 }
 
 func (j *journal) remember(entry uint64, runs []byte, taken func(app uint32, index uint64) bool) error {
@@ -148,10 +135,12 @@ func (j *journal) checkpoint() error {
 	}
 	j.mu.Unlock()
 	for apps := range slices.Chunk(slices.Sorted(maps.Keys(taken)), appsPerCheckpointStep) {
+		began := time.Now()
 		if err := j.db.Update(func(tx *bolt.Tx) error { return putPieces(tx, apps, taken) }); err != nil {
 			return err
 		}
 		j.forget(apps, taken)
+		j.rest(time.Since(began))
 	}
 	return j.db.Update(func(tx *bolt.Tx) error {
 		bucket := tx.Bucket(journalBucket)
@@ -160,11 +149,7 @@ func (j *journal) checkpoint() error {
 			return nil
 		}
 		for entry := binary.BigEndian.Uint64(first); entry <= lastEntry; entry++ {
-			key, remove := binary.BigEndian.AppendUint64(nil, entry), bucket.Delete
-			if bucket.Bucket(key) != nil {
-				remove = bucket.DeleteBucket
-			}
-			if err := remove(key); err != nil {
+			if err := deleteBulk(bucket, entryKey(entry)); err != nil {
 				return err
 			}
 		}
@@ -172,9 +157,19 @@ func (j *journal) checkpoint() error {
 	})
 }
 
+// rest spreads a checkpoint out, unless the next is due already. In one burst, its writes and its garbage would hold up heartbeats.
+func (j *journal) rest(worked time.Duration) {
+	if len(j.due) == 0 {
+		select {
+		case <-time.After(2 * worked):
+		case <-j.closing:
+		}
+	}
+}
+
 func putPieces(tx *bolt.Tx, apps []uint32, tails map[uint32]tail) (err error) {
 	for _, app := range apps {
-		err = errors.Join(err, tx.Bucket(runsBucket).Put(pieceKey(app, tails[app].end), tails[app].runs))
+		err = errors.Join(err, putBulk(tx.Bucket(runsBucket), pieceKey(app, tails[app].end), tails[app].runs))
 	}
 	return err
 }
@@ -194,11 +189,12 @@ func pieceKey(app uint32, end uint64) []byte { return binary.BigEndian.AppendUin
 
 // pieceWith returns the checkpointed piece that holds the app's run of that index, or nil.
 func pieceWith(tx *bolt.Tx, app uint32, index uint64) []byte {
-	key, value := tx.Bucket(runsBucket).Cursor().Seek(pieceKey(app, index+1))
+	pieces := tx.Bucket(runsBucket)
+	key, value := pieces.Cursor().Seek(pieceKey(app, index+1))
 	if !bytes.HasPrefix(key, appKey(app)) {
 		return nil
 	}
-	return value
+	return bulkAt(pieces, key, value)
 }
 
 // Runs visits an application's records in order from an index, and returns the index after the last. What visit keeps of one, it must clone.

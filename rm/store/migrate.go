@@ -7,10 +7,20 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// migrateFromOne adds the digests. The version changes last, so a store whose migration is cut short is still one of format 1.
-func (s *Store) migrateFromOne() error {
+// migrate changes the version last, so a store whose migration is cut short is still one of its old format.
+// Format 2 added the digests. Format 3 only lets checkpoints hold buckets, so what is there stays as it is.
+func (s *Store) migrate(from int) error {
+	slog.Info("upgrading the store to a format that earlier releases cannot read", "from", from, "to", formatVersion)
+	if from == 1 {
+		if err := s.addDigests(); err != nil {
+			return err
+		}
+	}
+	return s.db.Update(func(tx *bolt.Tx) error { return put(tx.Bucket(metaBucket), formatKey, formatVersion) })
+}
+
+func (s *Store) addDigests() error {
 	const rowsPerStep = 20_000
-	slog.Info("upgrading the store to format 2, which earlier releases cannot read")
 	err := s.db.Update(func(tx *bolt.Tx) error {
 		_ = tx.DeleteBucket(digestsBucket) // it is there only after such a try
 		_, err := tx.CreateBucket(digestsBucket)
@@ -30,9 +40,7 @@ func (s *Store) migrateFromOne() error {
 				}
 				key, value = cursor.Next()
 			}
-			if next = bytes.Clone(key); next == nil {
-				return put(tx.Bucket(metaBucket), formatKey, 2)
-			}
+			next = bytes.Clone(key)
 			return nil
 		})
 	}

@@ -54,7 +54,7 @@ func forget(tx *bolt.Tx, keys [][]byte) (err error) {
 			doomed = append(doomed, piece)
 		}
 		for _, piece := range doomed {
-			err = errors.Join(err, pieces.Delete(piece))
+			err = errors.Join(err, deleteBulk(pieces, piece))
 		}
 	}
 	return errors.Join(err, ended.SetSequence(ended.Sequence()-uint64(len(keys))))

@@ -22,7 +22,7 @@ import (
 const FileName = "heddle.db"
 
 // formatVersion rises with any change that an older program would misread.
-const formatVersion = 2
+const formatVersion = 3
 
 // The buckets. Rows are JSON, the journal and runs are storepb.Runs, and digests have a form of their own.
 var (
@@ -42,7 +42,6 @@ var (
 	metaKey    = []byte("cluster")
 	secretsKey = []byte("secrets")
 	queuesKey  = []byte("queue-file")
-	entryKey   = []byte("runs")
 	groupKey   = []byte("group")
 	appliedKey = []byte("applied")
 )
@@ -94,8 +93,8 @@ func (s *Store) prepare(now time.Time) error {
 		}
 		return err
 	})
-	if err == nil && version == 1 {
-		err = s.migrateFromOne()
+	if err == nil && version > 0 && version < formatVersion {
+		err = s.migrate(version)
 	}
 	if err != nil || change == nil {
 		return err

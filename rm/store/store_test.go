@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func TestRunsReadTheSameThroughCheckpointsAndRestarts(t *testing.T) {
 			"commit": func(rt *rapid.T) {
 				batch := &Batch{}
 				for _, app := range rapid.SliceOfN(anyApp, 1, 5).Draw(rt, "apps") {
-					batch.Runs = append(batch.Runs, &storepb.Run{App: app, Index: written[app]})
+					batch.Runs = append(batch.Runs, &storepb.Run{App: app, Index: written[app], StderrTail: make([]byte, rapid.IntRange(0, smallBytes).Draw(rt, "bytes"))})
 					written[app]++
 				}
 				check(rt, s.Commit(batch))
@@ -91,7 +92,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	s := mustOpen(t, dir)
 	check(t, s.db.Update(func(tx *bolt.Tx) error { return put(tx.Bucket(metaBucket), formatKey, formatVersion+1) }))
 	check(t, s.Close())
-	if _, err := Open(dir, time.Now()); err == nil || !strings.Contains(err.Error(), filepath.Join(dir, "heddle.db")+": its format is version 3") {
+	if _, err := Open(dir, time.Now()); err == nil || !strings.Contains(err.Error(), fmt.Sprint(filepath.Join(dir, "heddle.db"), ": its format is version ", formatVersion+1)) {
 		t.Errorf("got %v", err)
 	}
 }

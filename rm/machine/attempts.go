@@ -2,7 +2,6 @@ package machine
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -63,8 +62,8 @@ func (a *app) masterless() bool {
 
 // granted lists the running containers that masters asked for, oldest first.
 func (a *app) granted() (runs []*run) {
-	for _, seq := range slices.Sorted(maps.Keys(a.running)) {
-		if r := a.running[seq]; r.node != nil && a.stages[r.Stage].class != nil {
+	for r := range a.runs() {
+		if r.node != nil && a.stages[r.Stage].class != nil {
 			runs = append(runs, r)
 		}
 	}

@@ -52,6 +52,9 @@ func TestAHugeJobIsKilledInBoundedSteps(t *testing.T) {
 		more = m.Place()
 		before := len(killed)
 		for _, dispatch := range m.Take().Commands {
+			if len(dispatch.Command.Kill) != hugeSlots {
+				t.Fatalf("a node was told of %d of its containers", len(dispatch.Command.Kill))
+			}
 			for _, kill := range dispatch.Command.Kill {
 				killed[kill.Id.Seq] = true
 			}

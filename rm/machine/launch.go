@@ -44,9 +44,7 @@ func (m *Machine) Place() (more bool) {
 		m.preempt()
 	}
 	if len(m.dying) > 0 {
-		first := m.dying[0]
-		m.dying = slices.Delete(m.dying, 0, 1)
-		m.killRuns(first)
+		m.tellNextNodes()
 	}
 	return more || len(m.dying) > 0
 }

@@ -66,7 +66,7 @@ func shortName(host string) string {
 // learnNames notes what masters may call a node's host: HDFS gives them names with or without a domain, and grants give its address.
 func (m *Machine) learnNames(n *node) {
 	for _, name := range []string{strings.ToLower(n.Host), shortName(n.Host), strings.ToLower(n.RPCHost)} {
-		if !slices.Contains(m.hostsByName[name], n.Host) {
+		if name != "" && !slices.Contains(m.hostsByName[name], n.Host) {
 			m.hostsByName[name] = append(m.hostsByName[name], n.Host)
 		}
 	}
@@ -74,7 +74,7 @@ func (m *Machine) learnNames(n *node) {
 
 func (m *Machine) hostsCalled(name string) []string {
 	for _, known := range []string{strings.ToLower(name), shortName(name)} {
-		if hosts := m.hostsByName[known]; hosts != nil && known != "" {
+		if hosts := m.hostsByName[known]; hosts != nil {
 			return hosts
 		}
 	}

@@ -68,29 +68,50 @@ func (m *Machine) requestAll(a *app) {
 
 // killGang ends the other members' containers.
 func (m *Machine) killGang(a *app, s *stage) {
-	for _, seq := range slices.Sorted(maps.Keys(a.running)) {
-		if r := a.running[seq]; r.node != nil && int(r.Stage) == s.index {
+	for r := range a.runs() {
+		if r.node != nil && int(r.Stage) == s.index {
 			m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: "another member of its gang ended"})
 		}
 	}
 }
 
-// dying is a killed app, of whose containers those from number next on have not been told.
+// dying is a killed app, and the nodes that have not been told.
 type dying struct {
 	*app
-	next uint32
+	untold []*node
 }
 
 // killRuns ends an app's containers: most apps' at once, and a huge one's over the next rounds.
-func (m *Machine) killRuns(d dying) {
-	for end := d.next + placementsPerRound; d.next < end; d.next++ {
-		if d.next > d.lastContainer || len(d.running) == 0 {
-			return
-		} else if r := d.running[d.next]; r != nil {
-			m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: d.Diagnostics})
+func (m *Machine) killRuns(a *app) {
+	if len(a.running) > placementsPerRound {
+		m.dying = append(m.dying, dying{a, slices.Clone(m.nodeOrder)})
+		return
+	}
+	for r := range a.runs() {
+		m.stopKilled(a, r)
+	}
+}
+
+// tellNextNodes goes node by node, so that each gets one command and not one for each container.
+func (m *Machine) tellNextNodes() {
+	d := &m.dying[0]
+	for seen := 0; seen < placementsPerRound && len(d.untold) > 0; d.untold = d.untold[1:] {
+		if n := d.untold[0].engine; n != nil {
+			seen += n.Count()
+			for c := range n.Containers() {
+				if c.Ask.App == d.engine {
+					m.stopKilled(d.app, d.running[c.Tag])
+				}
+			}
 		}
 	}
-	m.dying = append(m.dying, d)
+	if len(d.untold) == 0 {
+		m.dying = slices.Delete(m.dying, 0, 1)
+	}
+}
+
+func (m *Machine) stopKilled(a *app, r *run) {
+	m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: a.Diagnostics})
 }
 
 // stop has a container ended. A node that is not connected is told when it reports.
@@ -113,7 +134,7 @@ func (m *Machine) kill(a *app, diagnostics string) {
 	if !a.Killing {
 		a.Killing, a.Diagnostics = true, diagnostics
 		m.save(a)
-		m.killRuns(dying{app: a})
+		m.killRuns(a)
 		m.requestAll(a)
 	}
 }

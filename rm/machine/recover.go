@@ -2,7 +2,6 @@ package machine
 
 import (
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
 	"time"
@@ -81,8 +80,7 @@ func (m *Machine) restore(a *app) error {
 	for _, s := range a.stages {
 		m.request(a, s)
 	}
-	for _, seq := range slices.Sorted(maps.Keys(a.running)) {
-		r := a.running[seq]
+	for r := range a.runs() {
 		n := m.nodes[r.Node]
 		if n == nil || n.engine == nil {
 			return fmt.Errorf("restoring %s: it runs on node %s, which the store does not list", a.ID, r.Node)
@@ -95,7 +93,7 @@ func (m *Machine) restore(a *app) error {
 		a.dialogue.deadline = m.now.Add(m.config.MasterExpiry)
 	}
 	if a.Killing {
-		m.killRuns(dying{app: a})
+		m.killRuns(a)
 	}
 	m.requestAll(a)
 	return nil

@@ -1,6 +1,11 @@
 package machine
 
 import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
@@ -23,6 +28,13 @@ type run struct {
 func newRun(r *storepb.Run) *run {
 	return &run{App: r.App, Stage: r.Stage, Task: r.Task, Try: r.Try, Failures: r.Failures,
 		Epoch: r.Epoch, Attempt: r.Attempt, Container: r.Container, StartedUnixMs: r.StartedUnixMs, Node: r.Node}
+}
+
+// runs yields those that are running, oldest first.
+func (a *app) runs() iter.Seq[*run] {
+	runs := slices.AppendSeq(make([]*run, 0, len(a.running)), maps.Values(a.running))
+	slices.SortFunc(runs, func(a, b *run) int { return cmp.Compare(a.Container, b.Container) })
+	return slices.Values(runs)
 }
 
 // fill makes a blank record that of the run's start.

@@ -50,6 +50,9 @@ func (a *App) StageName(index uint32) string {
 	return GrantedStage(int(index))
 }
 
+// LaunchesMaster reports whether the first stage is a master that the cluster runs.
+func (a *App) LaunchesMaster() bool { return a.Type != JobType && !a.Unmanaged }
+
 // Registered reports whether the master that runs now, or ran last, has registered.
 func (a *App) Registered() bool {
 	return a.Attempt != nil && a.Attempt.Number >= a.Attempts

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"os/user"
 	"slices"
 	"strconv"
@@ -45,7 +44,11 @@ func (c Caller) ActFor(ctx context.Context, name string, rules map[string]api.Pr
 
 func isAdminName(name string) bool {
 	account, err := user.Lookup(name)
-	return err == nil && (account.Uid == "0" || account.Uid == strconv.Itoa(os.Geteuid()))
+	if err != nil {
+		return false
+	}
+	uid, err := strconv.ParseUint(account.Uid, 10, 32)
+	return err == nil && isAdminAccount(uint32(uid))
 }
 
 // Covers reports whether a host's name, an address or a range such as 10.0.0.0/8 includes an address.

@@ -89,6 +89,10 @@ type streamID struct {
 	name      api.Stream
 }
 
+func (a streamID) compare(b streamID) int {
+	return cmp.Or(cmp.Compare(a.stage, b.stage), cmp.Compare(a.task, b.task), cmp.Compare(a.try, b.try), cmp.Compare(a.name, b.name))
+}
+
 // logPrinter writes chunks as the bytes that they are, each once, even when a response starts over.
 type logPrinter struct {
 	stdout, stderr *os.File
@@ -141,7 +145,7 @@ func (p *logPrinter) write(id streamID, data []byte) error {
 }
 
 func (p *logPrinter) flush() {
-	for id, data := range p.held {
-		_ = p.write(id, data) // the earlier writes have reported any fault
+	for _, id := range slices.SortedFunc(maps.Keys(p.held), streamID.compare) {
+		_ = p.write(id, p.held[id]) // the earlier writes have reported any fault
 	}
 }

@@ -45,14 +45,11 @@ func (s *session) tell(app api.App, err error, format string, args ...any) error
 
 // changeCommand is an appCommand that takes one more argument.
 func changeCommand(command *cobra.Command, change func(ctx context.Context, s *session, id api.AppID, value string) error) *cobra.Command {
-	command.Args = cobra.ExactArgs(2)
-	return clientCommand(command, func(ctx context.Context, s *session, args []string) error {
-		id, err := api.ParseAppID(args[0])
-		if err != nil {
-			return usageError{err}
-		}
-		return change(ctx, s, id, args[1])
+	command = appCommand(command, func(ctx context.Context, s *session, id api.AppID) error {
+		return change(ctx, s, id, command.Flags().Arg(1))
 	})
+	command.Args = cobra.ExactArgs(2)
+	return command
 }
 
 func moveCommand() *cobra.Command {

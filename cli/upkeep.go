@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/auth"
 )
 
 func backupCommand() *cobra.Command {
@@ -24,21 +24,16 @@ func backupCommand() *cobra.Command {
 		if _, err := os.Stat(filepath.Join(filepath.Dir(args[0]), "files", "unfinished")); err == nil && filepath.Base(args[0]) == "heddle.db" {
 			return Usagef("%s is a ResourceManager's own store; name another file", args[0])
 		}
-		partial, err := os.CreateTemp(filepath.Dir(args[0]), ".backup-")
-		if err != nil {
+		var size int64
+		err := auth.ReplaceSecret(args[0], func(file io.Writer) error {
+			content, err := s.Backup(ctx)
+			if err != nil {
+				return err
+			}
+			defer content.Close()
+			size, err = io.Copy(file, content)
 			return err
-		}
-		defer func() { _ = os.Remove(partial.Name()) }() // it is gone once renamed
-		defer partial.Close()
-		content, err := s.Backup(ctx)
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		size, err := io.Copy(partial, content)
-		if err = errors.Join(err, partial.Sync(), partial.Close()); err == nil {
-			err = os.Rename(partial.Name(), args[0])
-		}
+		})
 		if err != nil {
 			return err
 		} else if s.asJSON {

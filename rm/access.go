@@ -2,6 +2,7 @@ package rm
 
 import (
 	"context"
+	"net/http"
 	"sync"
 
 	"github.com/heddle-rm/heddle/api"
@@ -86,4 +87,22 @@ func (t *turns) count(user string, change int) *line {
 		delete(t.byUser, user)
 	}
 	return l
+}
+
+// SignIn returns the cookie for a browser whose user has shown a token.
+func (m *Manager) SignIn(token, from string) (*http.Cookie, error) {
+	if m.config.Tokens == nil {
+		return nil, api.Errorf(api.CodeConflict, "this cluster is on one host, where nobody signs in")
+	}
+	caller, cookie, err := m.config.Tokens.SignIn(token)
+	caller.From = from
+	return cookie, m.noted(caller, "sign in", "", err)
+}
+
+// SignOut returns the cookie that ends a browser's session, or nil on one host.
+func (m *Manager) SignOut() *http.Cookie {
+	if m.config.Tokens == nil {
+		return nil
+	}
+	return m.config.Tokens.SignOut()
 }

@@ -56,7 +56,7 @@ func (m *Manager) RunningContainers(ctx context.Context, app *api.App, attempt u
 func (m *Manager) Attempts(ctx context.Context, id api.AppID) (api.App, []api.AttemptReport, error) {
 	app, err := m.App(ctx, id)
 	var masters []api.Container
-	if err == nil && app.Type != api.JobType && !app.Unmanaged {
+	if err == nil && app.LaunchesMaster() {
 		masters, err = m.containers(ctx, &app, func(run *storepb.Run) bool { return run.Stage == 0 })
 	}
 	var reports []api.AttemptReport

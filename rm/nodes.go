@@ -3,6 +3,9 @@ package rm
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,6 +96,22 @@ func (m *Manager) RefreshNodes(ctx context.Context, caller auth.Caller, timeout 
 		})
 	}
 	return changed, m.noted(caller, "refresh nodes", "", err)
+}
+
+// RefreshNodeSizes applies the sizes in Hadoop's dynamic-resources.xml, which lies beside the settings file.
+func (m *Manager) RefreshNodeSizes(ctx context.Context, caller auth.Caller) error {
+	if err := m.require(caller, auth.Administer, "refresh the nodes' sizes"); err != nil {
+		return err
+	}
+	changes, err := m.Settings().NodeSizes()
+	if err != nil {
+		return api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	for _, node := range slices.Sorted(maps.Keys(changes)) {
+		_, refusal := m.ChangeNode(ctx, caller, node, changes[node])
+		err = errors.Join(err, refusal)
+	}
+	return err
 }
 
 func (m *Manager) readRoster() (roster machine.Roster, err error) {

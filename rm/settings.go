@@ -2,10 +2,6 @@ package rm
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"net/http"
-	"slices"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/auth"
@@ -21,24 +17,6 @@ func (m *Manager) Settings() *conf.Settings { return m.settings.Load() }
 func (m *Manager) Config() api.Config {
 	settings, queues := m.Settings(), m.config.Queues.current.Load()
 	return api.Config{File: settings.File, Settings: settings.Shown(), QueueFile: m.config.Queues.path, Queues: markup.Shown(queues.content), Warnings: queues.warnings}
-}
-
-// SignIn returns the cookie for a browser whose user has shown a token.
-func (m *Manager) SignIn(token, from string) (*http.Cookie, error) {
-	if m.config.Tokens == nil {
-		return nil, api.Errorf(api.CodeConflict, "this cluster is on one host, where nobody signs in")
-	}
-	caller, cookie, err := m.config.Tokens.SignIn(token)
-	caller.From = from
-	return cookie, m.noted(caller, "sign in", "", err)
-}
-
-// SignOut returns the cookie that ends a browser's session, or nil on one host.
-func (m *Manager) SignOut() *http.Cookie {
-	if m.config.Tokens == nil {
-		return nil
-	}
-	return m.config.Tokens.SignOut()
 }
 
 // RefreshSettings rereads the settings, and puts in force those that need no restart: groups, proxy users and the highest priority.
@@ -62,20 +40,4 @@ func (m *Manager) refreshSettings(ctx context.Context) error {
 		state.SetMaxPriority(next.Scheduler.MaxPriority)
 		return nil
 	})
-}
-
-// RefreshNodeSizes applies the sizes in Hadoop's dynamic-resources.xml, which lies beside the settings file.
-func (m *Manager) RefreshNodeSizes(ctx context.Context, caller auth.Caller) error {
-	if err := m.require(caller, auth.Administer, "refresh the nodes' sizes"); err != nil {
-		return err
-	}
-	changes, err := m.Settings().NodeSizes()
-	if err != nil {
-		return api.Errorf(api.CodeInvalid, "%v", err)
-	}
-	for _, node := range slices.Sorted(maps.Keys(changes)) {
-		_, refusal := m.ChangeNode(ctx, caller, node, changes[node])
-		err = errors.Join(err, refusal)
-	}
-	return err
 }

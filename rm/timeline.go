@@ -78,7 +78,7 @@ func (t *teller) fill(step int) {
 func (t *teller) visit(run *storepb.Run) {
 	ms, startMs := max(run.StartedUnixMs, run.FinishedUnixMs), t.app.Submitted.UnixMilli()
 	t.fill(int((ms - startMs) * timelineSteps / max(t.End.UnixMilli()-startMs, 1)))
-	isMaster := run.Stage == 0 && t.app.Type != api.JobType && !t.app.Unmanaged
+	isMaster := run.Stage == 0 && t.app.LaunchesMaster()
 	if run.State != storepb.Run_RUNNING {
 		if t.running--; run.State != storepb.Run_SUCCEEDED && run.State != storepb.Run_KILLED {
 			t.noteMishap(run, isMaster)

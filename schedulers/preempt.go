@@ -159,7 +159,7 @@ func (p *pass) fromOtherQueues(ask *Ask) (verdict, entitled) {
 	if p.clockHunger(leaf); !p.passed(leaf.starvesAt()) {
 		return sated, nil
 	}
-	if ask.Gang && (p.gangHolds() || !ask.gangFitsUser() || !leaf.fitsWithin(leaf.staying().Add(ask.Size.Times(ask.count)), leaf.share)) {
+	if ask.Gang && (p.gangHolds() || !ask.gangFitsUser() || !ask.gangFitsShare()) {
 		return notThisAsk, nil
 	}
 	// A queue above that has its share already must look among its own children.

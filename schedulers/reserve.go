@@ -69,8 +69,12 @@ func (e *Engine) reserve(p *Partition, lifted map[*Ask][]*Node) {
 // gangMayHold reports whether a gang fits its queue's share, and no other gang holds room.
 func (e *Engine) gangMayHold(ask *Ask) bool {
 	e.updateShares()
+	return !e.gangHolds() && ask.gangAllowed() && ask.gangFitsShare()
+}
+
+func (ask *Ask) gangFitsShare() bool {
 	leaf := ask.leaf()
-	return !e.gangHolds() && ask.gangAllowed() && leaf.fitsWithin(leaf.staying().Add(ask.Size.Times(ask.count)), leaf.share)
+	return leaf.fitsWithin(leaf.staying().Add(ask.Size.Times(ask.count)), leaf.share)
 }
 
 // soonestFree returns a node for each container that the ask places at once:

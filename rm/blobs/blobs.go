@@ -117,7 +117,7 @@ func (s *Store) put(cost *meter, content io.Reader) (string, error) {
 	}
 	hash, dir := hex.EncodeToString(sum.Sum(nil)), s.userDir(user)
 	if _, err := s.Touch(user, hash); err == nil {
-		return hash, syncDirs(dir, s.dir) // whoever put it there may not have got that far
+		return hash, SyncDirs(dir, s.dir) // whoever put it there may not have got that far
 	}
 	if err := cmp.Or(file.Sync(), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
@@ -126,10 +126,11 @@ func (s *Store) put(cost *meter, content io.Reader) (string, error) {
 		return "", err
 	}
 	isNew = err == nil
-	return hash, syncDirs(dir, s.dir)
+	return hash, SyncDirs(dir, s.dir)
 }
 
-func syncDirs(paths ...string) error {
+// SyncDirs makes the names in directories durable.
+func SyncDirs(paths ...string) error {
 	for _, path := range paths {
 		dir, err := os.Open(path)
 		if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -15,6 +14,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/heddle-rm/heddle/auth"
+	"github.com/heddle-rm/heddle/rm/blobs"
 	"github.com/heddle-rm/heddle/rm/store"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 )
@@ -113,10 +113,7 @@ func (l *ledger) Restore(snapshot io.ReadCloser) error {
 		return err
 	}
 	// From here on, what is written to the old store would be lost.
-	dir, err := os.Open(l.dir)
-	if err == nil {
-		err = errors.Join(dir.Sync(), dir.Close())
-	}
+	err := blobs.SyncDirs(l.dir)
 	var disk *store.Store
 	if err == nil {
 		disk, err = store.Open(l.dir, time.Now())

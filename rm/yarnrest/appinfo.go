@@ -132,7 +132,7 @@ func (v *view) app(a *api.App) appInfo {
 func (v *view) addDemand(info *appInfo, a *api.App) {
 	var pending, master api.Resources
 	for i, stage := range a.Stages {
-		if i == 0 && a.Type != api.JobType && !a.Unmanaged {
+		if i == 0 && a.LaunchesMaster() {
 			master = stage.Size
 		}
 		if waiting := int64(stage.Tasks.Waiting); stage.State == api.StageRunning && waiting > 0 {

@@ -25,10 +25,8 @@ VERSION := $(shell packaging/version)
 endif
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-# gRPC's unused debug pages bring in templates, which keep the linker from dropping unused methods: 3 MB of an idle agent's memory.
-GO_FLAGS := -trimpath -tags=grpcnotrace
 STAMP := -X github.com/heddle-rm/heddle/api.stamp=$(VERSION)
-BUILD := CGO_ENABLED=0 go build $(GO_FLAGS) -ldflags '$(STAMP)'
+BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '$(STAMP)'
 
 # The race detector needs a C compiler; nothing else does.
 RACE := $(if $(shell command -v "$$(go env CC)"),CGO_ENABLED=1 go test -race,CGO_ENABLED=0 go test)
@@ -46,7 +44,7 @@ build: ## Build the four programs into bin/
 
 # For a subset: make dist TARGETS=linux/amd64.
 dist: ## Build tarballs, .deb and .rpm packages and checksums into dist/ (on Linux)
-	VERSION='$(VERSION)' GO_FLAGS='$(GO_FLAGS)' STAMP='$(STAMP)' NFPM='$(NFPM)' packaging/dist $(TARGETS)
+	VERSION='$(VERSION)' STAMP='$(STAMP)' NFPM='$(NFPM)' packaging/dist $(TARGETS)
 
 test: ## Run the tests that need no Java, with the race detector if there is a C compiler
 	RAPID_SEED=$(SEED) RAPID_NOFAILFILE=1 $(RACE) -count=1 -parallel=8 ./...
@@ -57,7 +55,7 @@ test-compat: | $(SPARK_HOME) $(FLINK_HOME) $(HADOOP_HOME) $(API_CLIENT) ## Run r
 
 test-install: ## Install from the tarball, the .deb, a clone of the last commit and go install, and run a job from each
 	$(MAKE) dist TARGETS=linux/$$(go env GOARCH) VERSION='$(VERSION)'
-	HEDDLE_TEST_DIST='$(VERSION)' HEDDLE_TEST_GO_FLAGS='$(GO_FLAGS)' go test ./e2e -count=1 -timeout 15m -run '^TestInstall'
+	HEDDLE_TEST_DIST='$(VERSION)' go test ./e2e -count=1 -timeout 15m -run '^TestInstall'
 
 # Each appears whole or not at all.
 pip-install = rm -rf "$(1).part" && python3 -m pip install --quiet --target "$(1).part" $(2) && mv -T "$(1).part" "$(1)"
@@ -115,12 +113,10 @@ generate-docs: ## Regenerate docs/commands.md, the tables of docs/settings.md an
 
 generate: generate-docs ## Regenerate those, and the protocol code (needs protoc)
 	GOBIN="$(CURDIR)/bin/tools" go install google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12
-	GOBIN="$(CURDIR)/bin/tools" go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
 	GOBIN="$(CURDIR)/bin/tools" go install github.com/planetscale/vtprotobuf/cmd/protoc-gen-go-vtproto@v0.6.0
 	PATH="$(CURDIR)/bin/tools:$$PATH" protoc --go-vtproto_out=paths=source_relative,features=marshal+unmarshal+size+clone:. \
 		api/nodepb/node.proto rm/store/storepb/store.proto
-	PATH="$(CURDIR)/bin/tools:$$PATH" protoc --go_out=paths=source_relative:. --go-grpc_out=paths=source_relative:. \
-		$$(find . -name '*.proto' | sed 's|^\./||')
+	PATH="$(CURDIR)/bin/tools:$$PATH" protoc --go_out=paths=source_relative:. $$(find . -name '*.proto' | sed 's|^\./||')
 
 clean: ## Remove bin/ and dist/
 	rm -rf bin dist

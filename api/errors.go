@@ -1,8 +1,10 @@
 package api
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 )
 
@@ -59,6 +61,15 @@ func (e *Error) Error() string {
 
 // Status is the HTTP status that fits the refusal.
 func (e *Error) Status() int { return statusByCode[e.Code] }
+
+// ReadError returns the refusal in the body of a response, or nil if it holds none.
+func ReadError(body io.Reader) error {
+	var refusal ErrorBody
+	if json.NewDecoder(body).Decode(&refusal) == nil && refusal.Error != nil {
+		return refusal.Error
+	}
+	return nil
+}
 
 // Errorf builds a refusal that concerns the request as a whole.
 func Errorf(code ErrorCode, format string, args ...any) error {

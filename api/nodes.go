@@ -19,7 +19,8 @@ type Joined struct {
 
 // Hello tells a node where to open its stream, on the host that it asked.
 type Hello struct {
-	StreamPort int `json:"stream_port"`
+	StreamPort int       `json:"stream_port"`
+	Protocols  Protocols `json:"protocols"`
 	// Hadoop is what containers need in order to find the ResourceManager.
 	Hadoop HadoopSite `json:"hadoop"`
 }

@@ -73,12 +73,11 @@ func (t Trust) DialTLS(ctx context.Context, _, address string) (net.Conn, error)
 }
 
 // Dialer is DialTLS for a cluster of several hosts, and else Dial.
-func (t Trust) Dialer(secure bool) func(ctx context.Context, address string) (net.Conn, error) {
-	dial := t.Dial
+func (t Trust) Dialer(secure bool) func(ctx context.Context, network, address string) (net.Conn, error) {
 	if secure {
-		dial = t.DialTLS
+		return t.DialTLS
 	}
-	return func(ctx context.Context, address string) (net.Conn, error) { return dial(ctx, "tcp", address) }
+	return t.Dial
 }
 
 func dialTLS(ctx context.Context, address string, config *tls.Config) (net.Conn, error) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -10,9 +9,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"errors"
-	"fmt"
 	"math/big"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -21,12 +18,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"cmp"
-
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/metadata"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/client"
@@ -233,31 +224,6 @@ func TestANodesCredentialServesOnlyThatNode(t *testing.T) {
 	equal(t, "the status of a revoked agent", east.awaitExit(), 1)
 	s.awaitNode(east, api.NodeLost)
 	eventually(t, "its containers are killed", func() bool { return len(keepersUnder(east.dir)) == 0 })
-}
-
-// register opens a node's stream, and returns how the ResourceManager answers.
-func (s *secured) register(token string, r *nodepb.Registration) error {
-	hello, err := s.client.AsNode(r.Id).Hello(s.t.Context())
-	check(s.t, err)
-	trust := s.trustOf(token)
-	conn, err := grpc.NewClient(fmt.Sprint("passthrough:///127.0.0.2:", hello.StreamPort), grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) { return trust.DialTLS(ctx, "tcp", address) }))
-	check(s.t, err)
-	defer conn.Close()
-	stream, err := nodepb.NewTrackerClient(conn).Connect(metadata.AppendToOutgoingContext(s.t.Context(), "authorization", trust.Bearer()))
-	check(s.t, err)
-	r.MemoryMb, r.Vcores, r.OldestProtocol, r.NewestProtocol = 1, 1, cmp.Or(r.OldestProtocol, 1), cmp.Or(r.NewestProtocol, 1)
-	_ = stream.Send(&nodepb.Beat{Registration: r}) // a refusal shows in Recv
-	_, err = stream.Recv()
-	return err
-}
-
-func TestDaemonsAgreeOnAProtocolOrSayTheyCannot(t *testing.T) {
-	t.Parallel()
-	s := newSecured(t, "")
-	const next = nodepb.NewestProtocol + 1
-	check(t, s.register(s.adminToken, &nodepb.Registration{Id: "upgraded:1", OldestProtocol: nodepb.NewestProtocol, NewestProtocol: next}))
-	contains(t, s.register(s.adminToken, &nodepb.Registration{Id: "ahead:1", OldestProtocol: next, NewestProtocol: next}).Error(), "upgrade the ResourceManager")
 }
 
 func TestPollersUseAReadOnlyToken(t *testing.T) {

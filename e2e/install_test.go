@@ -148,7 +148,7 @@ func TestInstallWithGoInstall(t *testing.T) {
 	env := []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url." + checkoutURL(t) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + modulePath,
 		"GIT_ALLOW_PROTOCOL=file", "GOPRIVATE=" + filepath.Dir(modulePath), "GOSUMDB=off", "GOMODCACHE=" + dir + "/modules", "GOBIN=" + dir + "/bin",
 		"GOPROXY=file://" + installStep(t, "", nil, "go", "env", "GOMODCACHE") + "/cache/download",
-		"CGO_ENABLED=0", "GOFLAGS=-modcacherw " + os.Getenv("HEDDLE_TEST_GO_FLAGS")}
+		"CGO_ENABLED=0", "GOFLAGS=-modcacherw -trimpath"}
 	version := installStep(t, dir, env, "go", "list", "-m", "-f", "{{.Version}}", modulePath+"@"+commit)
 	installStep(t, dir, env, "go", "install", modulePath+"/cmd/heddle@"+commit)
 	tryInstalled(t, dir+"/bin", version, "heddle")

@@ -91,7 +91,7 @@ func Open(ctx context.Context, settings *conf.Settings, options Options) (_ *Age
 
 func (a *Agent) equip(ctx context.Context) (err error) {
 	s := &a.settings
-	shown, err := a.listen()
+	shown, err := a.listen(ctx)
 	if err == nil {
 		err = a.describeHost()
 	}

@@ -94,3 +94,15 @@ func (a *Agent) readLog(wanted *nodepb.LogRange) (*nodepb.LogData, error) {
 	}
 	return &nodepb.LogData{Data: piece.Data, Offset: piece.Offset, More: piece.More}, err
 }
+
+// identifyCaller has the ResourceManager say whose a token is.
+func (a *Agent) identifyCaller(r *http.Request) (auth.Caller, error) {
+	header := r.Header.Get("Authorization")
+	if auth.FromManager(r) {
+		return auth.Caller{User: "the ResourceManager", Role: api.RoleAdmin}, nil
+	} else if header == "" {
+		return auth.Caller{}, api.Errorf(api.CodeUnauthenticated, "this node needs a token; an admin makes one with 'rmadmin token create --read-only'")
+	}
+	identity, err := a.rm.WhoIs(r.Context(), header)
+	return auth.Caller{User: identity.User, Role: api.RoleReadOnly}, err
+}

@@ -44,8 +44,7 @@ func (a *Agent) identify(host string) (id, instance string, err error) {
 func (a *Agent) describeHost() (err error) {
 	s := &a.settings
 	r := &nodepb.Registration{Host: s.Host, Rack: s.Rack, Label: s.Label, Version: api.Version(),
-		MemoryMb: int64(s.Memory), Vcores: cmp.Or(s.VCores, int64(runtime.NumCPU())), NamedResources: map[string]int64{},
-		OldestProtocol: nodepb.OldestProtocol, NewestProtocol: nodepb.NewestProtocol}
+		MemoryMb: int64(s.Memory), Vcores: cmp.Or(s.VCores, int64(runtime.NumCPU())), NamedResources: map[string]int64{}}
 	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	if r.Boot = strings.TrimSpace(string(boot)); err != nil {
 		return err

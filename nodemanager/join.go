@@ -7,30 +7,29 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"net"
-	"net/http"
-	"net/netip"
 	"os"
 	"time"
 
-	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/client"
 	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/nodemanager/keeper"
 	"github.com/heddle-rm/heddle/nodemanager/keeper/keeperpb"
 )
 
-// ownAddress is the one by which this host reaches the ResourceManager, and so can be reached by it.
-func (a *Agent) ownAddress() (netip.Addr, error) {
-	if !a.rm.Secure() {
-		return netip.MustParseAddr("127.0.0.1"), nil
+// keepTrying repeats a step of the start for as long as it says that its fault may pass.
+func keepTrying(ctx context.Context, state string, step func() (again bool, err error)) error {
+	for told := false; ; told = true {
+		if again, err := step(); !again {
+			return err
+		} else if !told {
+			slog.Warn(state+"; the agent keeps trying", "cause", err)
+		}
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
-	route, err := net.Dial("udp", net.JoinHostPort(a.rm.Host(), "1")) // this sends nothing
-	if err != nil {
-		return netip.Addr{}, fmt.Errorf("finding the route to the ResourceManager: %w", err)
-	}
-	defer route.Close()
-	return route.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), nil
 }
 
 func (a *Agent) useToken(token string) (err error) {
@@ -78,30 +77,10 @@ func (a *Agent) join(ctx context.Context, credential *auth.NodeCredential) error
 	if err = errors.Join(err, a.useToken(a.settings.JoinToken)); err != nil {
 		return err
 	}
-	for told := false; ; told = true {
-		if credential.Joined, err = a.rm.Join(ctx, request); isRefusal(err) || !client.IsOutage(err) {
-			return err
-		} else if !told {
-			slog.Warn("not joined yet; the agent keeps trying", "cause", err)
-		}
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-// identifyCaller has the ResourceManager say whose a token is.
-func (a *Agent) identifyCaller(r *http.Request) (auth.Caller, error) {
-	header := r.Header.Get("Authorization")
-	if auth.FromManager(r) {
-		return auth.Caller{User: "the ResourceManager", Role: api.RoleAdmin}, nil
-	} else if header == "" {
-		return auth.Caller{}, api.Errorf(api.CodeUnauthenticated, "this node needs a token; an admin makes one with 'rmadmin token create --read-only'")
-	}
-	identity, err := a.rm.WhoIs(r.Context(), header)
-	return auth.Caller{User: identity.User, Role: api.RoleReadOnly}, err
+	return keepTrying(ctx, "not joined yet", func() (bool, error) {
+		credential.Joined, err = a.rm.Join(ctx, request)
+		return !isRefusal(err) && client.IsOutage(err), err
+	})
 }
 
 // stopKeeper is for a node whose token no longer counts: the cluster has given its tasks to others.

@@ -16,13 +16,13 @@ import (
 var limits = auth.Limits{Connections: 4000, PerClient: 1000, Patience: time.Minute}
 
 // listen opens the agent's listeners, and returns the address at which others find them.
-func (a *Agent) listen() (shown netip.Addr, err error) {
+func (a *Agent) listen(ctx context.Context) (shown netip.Addr, err error) {
 	var config *tls.Config
 	if a.rm.Secure() {
 		config = &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return a.tls, nil }}
 	}
 	if shown = a.settings.Bind; !shown.IsValid() || shown.IsUnspecified() {
-		if shown, err = a.ownAddress(); err != nil {
+		if shown, err = a.ownAddress(ctx); err != nil {
 			return shown, err
 		}
 	}
@@ -39,6 +39,23 @@ func (a *Agent) listen() (shown netip.Addr, err error) {
 		return nil
 	}
 	return shown, errors.Join(open(&a.rpc, a.settings.RPCPort, "rpc-port"), open(&a.shuffle, a.settings.ShufflePort, "shuffle-port"))
+}
+
+// ownAddress is the one by which this host reaches the ResourceManager, and so can be reached by it.
+// It waits for names and routes, which a host that has only just started may lack.
+func (a *Agent) ownAddress(ctx context.Context) (own netip.Addr, err error) {
+	if !a.rm.Secure() {
+		return netip.MustParseAddr("127.0.0.1"), nil
+	}
+	err = keepTrying(ctx, "no route to the ResourceManager", func() (bool, error) {
+		route, err := new(net.Dialer).DialContext(ctx, "udp", net.JoinHostPort(a.rm.Host(), "1")) // this sends nothing
+		if err != nil {
+			return true, err
+		}
+		own = route.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()
+		return false, route.Close()
+	})
+	return own, err
 }
 
 // advertise says where the listeners are. Masters get the host's name if it leads here, since that is how HDFS tells them where data is.

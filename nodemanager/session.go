@@ -1,10 +1,10 @@
 package nodemanager
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"slices"
@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/heddle-rm/heddle/api"
@@ -45,7 +43,7 @@ type session struct {
 	*Agent
 	// ctx ends with the session.
 	ctx    context.Context
-	stream nodepb.Tracker_ConnectClient
+	stream nodepb.Stream
 	keeper *keeper.Conn
 	// events holds what other goroutines want done on the session's.
 	events chan func() error
@@ -71,9 +69,7 @@ func isRefusal(err error) bool {
 		return false
 	}
 	_, untrusted := errors.AsType[*auth.UntrustedError](err)
-	code := status.Code(err)
-	return untrusted || code == codes.PermissionDenied || code == codes.InvalidArgument || code == codes.AlreadyExists ||
-		slices.Contains([]api.ErrorCode{api.CodeForbidden, api.CodeUnauthenticated}, api.AsError(err).Code) ||
+	return untrusted || slices.Contains([]api.ErrorCode{api.CodeForbidden, api.CodeUnauthenticated}, api.AsError(err).Code) ||
 		errors.Is(err, auth.ErrOtherCluster) || errors.Is(err, keeper.ErrOtherProtocol)
 }
 
@@ -91,12 +87,12 @@ func (a *Agent) session(stop, summoned context.Context) (registered bool, err er
 	if err := hadoop.WriteSite(a.hadoopConf(), hello.Hadoop, a.rm.Secure()); err != nil {
 		slog.Warn("containers of Flink may not find the ResourceManager", "cause", err)
 	}
-	conn, err := nodepb.Dial(net.JoinHostPort(a.rm.Host(), strconv.Itoa(hello.StreamPort)), a.trust.Dialer(a.rm.Secure()))
+	defer context.AfterFunc(stop, func() { time.AfterFunc(a.settings.KillGrace+goodbyeTime, cancel) })()
+	stream, err := nodepb.Dial(ctx, net.JoinHostPort(a.rm.Host(), strconv.Itoa(hello.StreamPort)), a.trust.Bearer(), a.dialStream)
 	if err != nil {
 		return false, err
 	}
-	defer conn.Close()
-	defer context.AfterFunc(stop, func() { time.AfterFunc(a.settings.KillGrace+goodbyeTime, cancel) })()
+	context.AfterFunc(ctx, stream.Close)
 
 	registration := proto.CloneOf(a.registration)
 	var uptime unix.Timespec
@@ -104,11 +100,8 @@ func (a *Agent) session(stop, summoned context.Context) (registered bool, err er
 		return false, err
 	}
 	registration.Session = uptime.Nano()
-	s := &session{Agent: a, ctx: ctx, events: make(chan func() error, backlog), containers: map[api.ContainerID]*tracked{},
+	s := &session{Agent: a, ctx: ctx, stream: stream, events: make(chan func() error, backlog), containers: map[api.ContainerID]*tracked{},
 		order: &keeperpb.Order{}, beat: &nodepb.Beat{Registration: registration, Report: &nodepb.Report{}, Sickness: a.sickness.Load()}}
-	if s.stream, err = nodepb.Connect(ctx, conn, a.trust.Bearer()); err != nil {
-		return false, err
-	}
 	attached := time.Now()
 	var state *keeperpb.Status
 	if s.keeper, state, err = keeper.Attach(stop, a.layout, keeper.Lifetime(a.options.Development)); err != nil {
@@ -147,12 +140,12 @@ func (a *Agent) inSession(work func(*session) error) error {
 
 func (s *session) receiveCommands() {
 	for {
-		command, err := s.stream.Recv()
-		if err != nil {
-			s.post(func() error { return err })
-			return
+		command := &nodepb.Command{}
+		err := s.stream.Receive(command)
+		if err == nil {
+			err = cmp.Or(command.Err(), s.leaders.admit(command.Epoch))
 		}
-		if err := s.leaders.admit(command.Epoch); err != nil {
+		if err != nil {
 			s.post(func() error { return err })
 			return
 		}
@@ -227,11 +220,7 @@ func (s *session) flush(beatDue bool) error {
 	}
 	s.beat, s.lastBeat = &nodepb.Beat{Report: &nodepb.Report{}}, time.Now()
 	s.metrics.running.Set(float64(s.count(running)))
-	// A stream that has ended gives its cause only to the receiving side.
-	if err := s.stream.Send(beat); !errors.Is(err, io.EOF) {
-		return err
-	}
-	return nil
+	return s.stream.Send(beat)
 }
 
 func (s *session) mustWait() bool {

@@ -1,7 +1,9 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -27,9 +29,11 @@ func (c *Client) AsNode(id string) Node {
 	return Node{c, api.NodePrefix + "/nodes/" + url.PathEscape(id)}
 }
 
-// Hello asks where to open the stream.
+// Hello asks where to open the stream. Either side may find that the two have no protocol in common.
 func (n Node) Hello(ctx context.Context) (api.Hello, error) {
-	return decode[api.Hello](ctx, n.client, request{prefix: n.prefix, path: "/hello"})
+	own := api.OwnProtocols()
+	hello, err := decode[api.Hello](ctx, n.client, request{prefix: n.prefix, path: "/hello", query: url.Values{"oldest": {fmt.Sprint(own.Oldest)}, "newest": {fmt.Sprint(own.Newest)}}})
+	return hello, cmp.Or(err, api.CheckProtocols(own, hello.Protocols))
 }
 
 // Download opens one of an application's uploads.

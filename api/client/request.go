@@ -125,10 +125,9 @@ func (w *watchedReader) again() *watchedReader {
 }
 
 func refusalIn(response *http.Response, member url.URL) error {
-	var refusal api.ErrorBody
-	switch {
-	case json.NewDecoder(response.Body).Decode(&refusal) == nil && refusal.Error != nil:
-		return refusal.Error
+	switch refusal := api.ReadError(response.Body); {
+	case refusal != nil:
+		return refusal
 	case response.StatusCode == http.StatusBadRequest && member.Scheme == "http":
 		return fmt.Errorf("%s answered %s; if 'heddle init' made that cluster, its address is https://%s", member.String(), response.Status, member.Host)
 	default:

@@ -78,6 +78,8 @@ func (Ending) EnumDescriptor() ([]byte, []int) {
 	return file_api_nodepb_node_proto_rawDescGZIP(), []int{0}
 }
 
+// The first Beat of a stream carries the registration and the full state; later
+// ones carry changes only. An empty Beat gets no reply.
 type Beat struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Registration *Registration          `protobuf:"bytes,1,opt,name=registration,proto3" json:"registration,omitempty"`
@@ -164,9 +166,6 @@ type Registration struct {
 	Instance string `protobuf:"bytes,10,opt,name=instance,proto3" json:"instance,omitempty"`
 	// How the node enforces limits.
 	Limits string `protobuf:"bytes,11,opt,name=limits,proto3" json:"limits,omitempty"`
-	// The versions of this protocol that the node speaks.
-	OldestProtocol uint32 `protobuf:"varint,12,opt,name=oldest_protocol,json=oldestProtocol,proto3" json:"oldest_protocol,omitempty"`
-	NewestProtocol uint32 `protobuf:"varint,13,opt,name=newest_protocol,json=newestProtocol,proto3" json:"newest_protocol,omitempty"`
 	// Changes when the host restarts.
 	Boot string `protobuf:"bytes,14,opt,name=boot,proto3" json:"boot,omitempty"`
 	// Rises with each stream of one boot, so that an older one's state is not taken for the latest.
@@ -283,20 +282,6 @@ func (x *Registration) GetLimits() string {
 		return x.Limits
 	}
 	return ""
-}
-
-func (x *Registration) GetOldestProtocol() uint32 {
-	if x != nil {
-		return x.OldestProtocol
-	}
-	return 0
-}
-
-func (x *Registration) GetNewestProtocol() uint32 {
-	if x != nil {
-		return x.NewestProtocol
-	}
-	return 0
 }
 
 func (x *Registration) GetBoot() string {
@@ -759,9 +744,9 @@ type Command struct {
 	Kill   []*Kill                `protobuf:"bytes,2,rep,name=kill,proto3" json:"kill,omitempty"`
 	// Exits that the ResourceManager has stored.
 	Forget []*ContainerID `protobuf:"bytes,3,rep,name=forget,proto3" json:"forget,omitempty"`
-	// The version that both will speak. Set in the first command.
-	Protocol uint32    `protobuf:"varint,4,opt,name=protocol,proto3" json:"protocol,omitempty"`
-	Signal   []*Signal `protobuf:"bytes,5,rep,name=signal,proto3" json:"signal,omitempty"`
+	// Set in the last command, which holds nothing else.
+	End    *End      `protobuf:"bytes,4,opt,name=end,proto3" json:"end,omitempty"`
+	Signal []*Signal `protobuf:"bytes,5,rep,name=signal,proto3" json:"signal,omitempty"`
 	// Those of the idle applications that have ended.
 	Ended []*ContainerID `protobuf:"bytes,6,rep,name=ended,proto3" json:"ended,omitempty"`
 	// The least time from one beat to a next that is sent early, until another command comes.
@@ -823,11 +808,11 @@ func (x *Command) GetForget() []*ContainerID {
 	return nil
 }
 
-func (x *Command) GetProtocol() uint32 {
+func (x *Command) GetEnd() *End {
 	if x != nil {
-		return x.Protocol
+		return x.End
 	}
-	return 0
+	return nil
 }
 
 func (x *Command) GetSignal() []*Signal {
@@ -856,6 +841,60 @@ func (x *Command) GetEpoch() uint32 {
 		return x.Epoch
 	}
 	return 0
+}
+
+// End is why the ResourceManager ends a stream.
+type End struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Message string                 `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
+	// Trying again would not mend it.
+	Refused       bool `protobuf:"varint,2,opt,name=refused,proto3" json:"refused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *End) Reset() {
+	*x = End{}
+	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *End) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*End) ProtoMessage() {}
+
+func (x *End) ProtoReflect() protoreflect.Message {
+	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use End.ProtoReflect.Descriptor instead.
+func (*End) Descriptor() ([]byte, []int) {
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *End) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *End) GetRefused() bool {
+	if x != nil {
+		return x.Refused
+	}
+	return false
 }
 
 type Launch struct {
@@ -896,7 +935,7 @@ type Launch struct {
 
 func (x *Launch) Reset() {
 	*x = Launch{}
-	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	mi := &file_api_nodepb_node_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +947,7 @@ func (x *Launch) String() string {
 func (*Launch) ProtoMessage() {}
 
 func (x *Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[8]
+	mi := &file_api_nodepb_node_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +960,7 @@ func (x *Launch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Launch.ProtoReflect.Descriptor instead.
 func (*Launch) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{8}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Launch) GetId() *ContainerID {
@@ -1092,7 +1131,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_api_nodepb_node_proto_msgTypes[9]
+	mi := &file_api_nodepb_node_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1104,7 +1143,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[9]
+	mi := &file_api_nodepb_node_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1117,7 +1156,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{9}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *File) GetName() string {
@@ -1188,7 +1227,7 @@ type LogRequest struct {
 
 func (x *LogRequest) Reset() {
 	*x = LogRequest{}
-	mi := &file_api_nodepb_node_proto_msgTypes[10]
+	mi := &file_api_nodepb_node_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1200,7 +1239,7 @@ func (x *LogRequest) String() string {
 func (*LogRequest) ProtoMessage() {}
 
 func (x *LogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[10]
+	mi := &file_api_nodepb_node_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1213,7 +1252,7 @@ func (x *LogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogRequest.ProtoReflect.Descriptor instead.
 func (*LogRequest) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{10}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *LogRequest) GetRanges() []*LogRange {
@@ -1243,7 +1282,7 @@ type LogRange struct {
 
 func (x *LogRange) Reset() {
 	*x = LogRange{}
-	mi := &file_api_nodepb_node_proto_msgTypes[11]
+	mi := &file_api_nodepb_node_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1255,7 +1294,7 @@ func (x *LogRange) String() string {
 func (*LogRange) ProtoMessage() {}
 
 func (x *LogRange) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[11]
+	mi := &file_api_nodepb_node_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1268,7 +1307,7 @@ func (x *LogRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogRange.ProtoReflect.Descriptor instead.
 func (*LogRange) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{11}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *LogRange) GetId() *ContainerID {
@@ -1310,7 +1349,7 @@ type LogReply struct {
 
 func (x *LogReply) Reset() {
 	*x = LogReply{}
-	mi := &file_api_nodepb_node_proto_msgTypes[12]
+	mi := &file_api_nodepb_node_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1322,7 +1361,7 @@ func (x *LogReply) String() string {
 func (*LogReply) ProtoMessage() {}
 
 func (x *LogReply) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[12]
+	mi := &file_api_nodepb_node_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1335,7 +1374,7 @@ func (x *LogReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogReply.ProtoReflect.Descriptor instead.
 func (*LogReply) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{12}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *LogReply) GetData() []*LogData {
@@ -1362,7 +1401,7 @@ type LogFile struct {
 
 func (x *LogFile) Reset() {
 	*x = LogFile{}
-	mi := &file_api_nodepb_node_proto_msgTypes[13]
+	mi := &file_api_nodepb_node_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1374,7 +1413,7 @@ func (x *LogFile) String() string {
 func (*LogFile) ProtoMessage() {}
 
 func (x *LogFile) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[13]
+	mi := &file_api_nodepb_node_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1387,7 +1426,7 @@ func (x *LogFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogFile.ProtoReflect.Descriptor instead.
 func (*LogFile) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{13}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *LogFile) GetName() string {
@@ -1417,7 +1456,7 @@ type LogData struct {
 
 func (x *LogData) Reset() {
 	*x = LogData{}
-	mi := &file_api_nodepb_node_proto_msgTypes[14]
+	mi := &file_api_nodepb_node_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1429,7 +1468,7 @@ func (x *LogData) String() string {
 func (*LogData) ProtoMessage() {}
 
 func (x *LogData) ProtoReflect() protoreflect.Message {
-	mi := &file_api_nodepb_node_proto_msgTypes[14]
+	mi := &file_api_nodepb_node_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1442,7 +1481,7 @@ func (x *LogData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogData.ProtoReflect.Descriptor instead.
 func (*LogData) Descriptor() ([]byte, []int) {
-	return file_api_nodepb_node_proto_rawDescGZIP(), []int{14}
+	return file_api_nodepb_node_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LogData) GetData() []byte {
@@ -1476,7 +1515,7 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x06report\x18\x02 \x01(\v2\x13.heddle.node.ReportR\x06report\x12\x18\n" +
 	"\aleaving\x18\x03 \x01(\bR\aleaving\x12\x1f\n" +
 	"\bsickness\x18\x04 \x01(\tH\x00R\bsickness\x88\x01\x01B\v\n" +
-	"\t_sickness\"\xca\x04\n" +
+	"\t_sickness\"\xf8\x03\n" +
 	"\fRegistration\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x18\n" +
@@ -1489,9 +1528,7 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\x05label\x18\t \x01(\tR\x05label\x12\x1a\n" +
 	"\binstance\x18\n" +
 	" \x01(\tR\binstance\x12\x16\n" +
-	"\x06limits\x18\v \x01(\tR\x06limits\x12'\n" +
-	"\x0foldest_protocol\x18\f \x01(\rR\x0eoldestProtocol\x12'\n" +
-	"\x0fnewest_protocol\x18\r \x01(\rR\x0enewestProtocol\x12\x12\n" +
+	"\x06limits\x18\v \x01(\tR\x06limits\x12\x12\n" +
 	"\x04boot\x18\x0e \x01(\tR\x04boot\x12\x18\n" +
 	"\asession\x18\x0f \x01(\x03R\asession\x12\x19\n" +
 	"\brpc_port\x18\x10 \x01(\rR\arpcPort\x12\x19\n" +
@@ -1535,16 +1572,19 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\t_grace_ms\"J\n" +
 	"\x06Signal\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x05R\x06number\"\xbe\x02\n" +
+	"\x06number\x18\x02 \x01(\x05R\x06number\"\xc6\x02\n" +
 	"\aCommand\x12+\n" +
 	"\x06launch\x18\x01 \x03(\v2\x13.heddle.node.LaunchR\x06launch\x12%\n" +
 	"\x04kill\x18\x02 \x03(\v2\x11.heddle.node.KillR\x04kill\x120\n" +
-	"\x06forget\x18\x03 \x03(\v2\x18.heddle.node.ContainerIDR\x06forget\x12\x1a\n" +
-	"\bprotocol\x18\x04 \x01(\rR\bprotocol\x12+\n" +
+	"\x06forget\x18\x03 \x03(\v2\x18.heddle.node.ContainerIDR\x06forget\x12\"\n" +
+	"\x03end\x18\x04 \x01(\v2\x10.heddle.node.EndR\x03end\x12+\n" +
 	"\x06signal\x18\x05 \x03(\v2\x13.heddle.node.SignalR\x06signal\x12.\n" +
 	"\x05ended\x18\x06 \x03(\v2\x18.heddle.node.ContainerIDR\x05ended\x12\x1e\n" +
 	"\vbeat_gap_ms\x18\a \x01(\rR\tbeatGapMs\x12\x14\n" +
-	"\x05epoch\x18\b \x01(\rR\x05epoch\"\xda\x04\n" +
+	"\x05epoch\x18\b \x01(\rR\x05epoch\"9\n" +
+	"\x03End\x12\x18\n" +
+	"\amessage\x18\x01 \x01(\tR\amessage\x12\x18\n" +
+	"\arefused\x18\x02 \x01(\bR\arefused\"\xda\x04\n" +
 	"\x06Launch\x12(\n" +
 	"\x02id\x18\x01 \x01(\v2\x18.heddle.node.ContainerIDR\x02id\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x19\n" +
@@ -1605,9 +1645,7 @@ const file_api_nodepb_node_proto_rawDesc = "" +
 	"\n" +
 	"\x06KILLED\x10\x01\x12\r\n" +
 	"\tPREEMPTED\x10\x02\x12\b\n" +
-	"\x04LOST\x10\x032A\n" +
-	"\aTracker\x126\n" +
-	"\aConnect\x12\x11.heddle.node.Beat\x1a\x14.heddle.node.Command(\x010\x01B(Z&github.com/heddle-rm/heddle/api/nodepbb\x06proto3"
+	"\x04LOST\x10\x03B(Z&github.com/heddle-rm/heddle/api/nodepbb\x06proto3"
 
 var (
 	file_api_nodepb_node_proto_rawDescOnce sync.Once
@@ -1622,7 +1660,7 @@ func file_api_nodepb_node_proto_rawDescGZIP() []byte {
 }
 
 var file_api_nodepb_node_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_api_nodepb_node_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_api_nodepb_node_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_api_nodepb_node_proto_goTypes = []any{
 	(Ending)(0),          // 0: heddle.node.Ending
 	(*Beat)(nil),         // 1: heddle.node.Beat
@@ -1633,19 +1671,20 @@ var file_api_nodepb_node_proto_goTypes = []any{
 	(*Kill)(nil),         // 6: heddle.node.Kill
 	(*Signal)(nil),       // 7: heddle.node.Signal
 	(*Command)(nil),      // 8: heddle.node.Command
-	(*Launch)(nil),       // 9: heddle.node.Launch
-	(*File)(nil),         // 10: heddle.node.File
-	(*LogRequest)(nil),   // 11: heddle.node.LogRequest
-	(*LogRange)(nil),     // 12: heddle.node.LogRange
-	(*LogReply)(nil),     // 13: heddle.node.LogReply
-	(*LogFile)(nil),      // 14: heddle.node.LogFile
-	(*LogData)(nil),      // 15: heddle.node.LogData
-	nil,                  // 16: heddle.node.Registration.NamedResourcesEntry
+	(*End)(nil),          // 9: heddle.node.End
+	(*Launch)(nil),       // 10: heddle.node.Launch
+	(*File)(nil),         // 11: heddle.node.File
+	(*LogRequest)(nil),   // 12: heddle.node.LogRequest
+	(*LogRange)(nil),     // 13: heddle.node.LogRange
+	(*LogReply)(nil),     // 14: heddle.node.LogReply
+	(*LogFile)(nil),      // 15: heddle.node.LogFile
+	(*LogData)(nil),      // 16: heddle.node.LogData
+	nil,                  // 17: heddle.node.Registration.NamedResourcesEntry
 }
 var file_api_nodepb_node_proto_depIdxs = []int32{
 	2,  // 0: heddle.node.Beat.registration:type_name -> heddle.node.Registration
 	3,  // 1: heddle.node.Beat.report:type_name -> heddle.node.Report
-	16, // 2: heddle.node.Registration.named_resources:type_name -> heddle.node.Registration.NamedResourcesEntry
+	17, // 2: heddle.node.Registration.named_resources:type_name -> heddle.node.Registration.NamedResourcesEntry
 	4,  // 3: heddle.node.Report.running:type_name -> heddle.node.ContainerID
 	5,  // 4: heddle.node.Report.exits:type_name -> heddle.node.Exit
 	4,  // 5: heddle.node.Report.idle:type_name -> heddle.node.ContainerID
@@ -1654,25 +1693,24 @@ var file_api_nodepb_node_proto_depIdxs = []int32{
 	4,  // 8: heddle.node.Kill.id:type_name -> heddle.node.ContainerID
 	0,  // 9: heddle.node.Kill.ending:type_name -> heddle.node.Ending
 	4,  // 10: heddle.node.Signal.id:type_name -> heddle.node.ContainerID
-	9,  // 11: heddle.node.Command.launch:type_name -> heddle.node.Launch
+	10, // 11: heddle.node.Command.launch:type_name -> heddle.node.Launch
 	6,  // 12: heddle.node.Command.kill:type_name -> heddle.node.Kill
 	4,  // 13: heddle.node.Command.forget:type_name -> heddle.node.ContainerID
-	7,  // 14: heddle.node.Command.signal:type_name -> heddle.node.Signal
-	4,  // 15: heddle.node.Command.ended:type_name -> heddle.node.ContainerID
-	4,  // 16: heddle.node.Launch.id:type_name -> heddle.node.ContainerID
-	10, // 17: heddle.node.Launch.files:type_name -> heddle.node.File
-	12, // 18: heddle.node.LogRequest.ranges:type_name -> heddle.node.LogRange
-	4,  // 19: heddle.node.LogRequest.list:type_name -> heddle.node.ContainerID
-	4,  // 20: heddle.node.LogRange.id:type_name -> heddle.node.ContainerID
-	15, // 21: heddle.node.LogReply.data:type_name -> heddle.node.LogData
-	14, // 22: heddle.node.LogReply.files:type_name -> heddle.node.LogFile
-	1,  // 23: heddle.node.Tracker.Connect:input_type -> heddle.node.Beat
-	8,  // 24: heddle.node.Tracker.Connect:output_type -> heddle.node.Command
-	24, // [24:25] is the sub-list for method output_type
-	23, // [23:24] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	9,  // 14: heddle.node.Command.end:type_name -> heddle.node.End
+	7,  // 15: heddle.node.Command.signal:type_name -> heddle.node.Signal
+	4,  // 16: heddle.node.Command.ended:type_name -> heddle.node.ContainerID
+	4,  // 17: heddle.node.Launch.id:type_name -> heddle.node.ContainerID
+	11, // 18: heddle.node.Launch.files:type_name -> heddle.node.File
+	13, // 19: heddle.node.LogRequest.ranges:type_name -> heddle.node.LogRange
+	4,  // 20: heddle.node.LogRequest.list:type_name -> heddle.node.ContainerID
+	4,  // 21: heddle.node.LogRange.id:type_name -> heddle.node.ContainerID
+	16, // 22: heddle.node.LogReply.data:type_name -> heddle.node.LogData
+	15, // 23: heddle.node.LogReply.files:type_name -> heddle.node.LogFile
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_api_nodepb_node_proto_init() }
@@ -1688,9 +1726,9 @@ func file_api_nodepb_node_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_api_nodepb_node_proto_rawDesc), len(file_api_nodepb_node_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   0,
 		},
 		GoTypes:           file_api_nodepb_node_proto_goTypes,
 		DependencyIndexes: file_api_nodepb_node_proto_depIdxs,

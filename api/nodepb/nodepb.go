@@ -2,7 +2,6 @@
 package nodepb
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/heddle-rm/heddle/api"
@@ -13,8 +12,6 @@ const (
 	BeatInterval = time.Second
 	// MaxMessageBytes bounds any one message.
 	MaxMessageBytes = 32 << 20
-	// WindowBytes is the stream's flow-control window.
-	WindowBytes = 4 << 20
 
 	// LogPath is where a node answers a LogRequest.
 	LogPath = "/logs"
@@ -23,25 +20,6 @@ const (
 	// MaxLogPiece bounds what is read of one range at a time.
 	MaxLogPiece = 1 << 20
 )
-
-// The versions of the protocol that this build speaks. NewestProtocol rises with a change that the other side
-// must know of, and OldestProtocol follows a release later, so daemons can be upgraded one at a time.
-const (
-	OldestProtocol = 1
-	NewestProtocol = 1
-)
-
-// Protocol is the newest version that both this build and the node speak.
-func (x *Registration) Protocol() (uint32, error) {
-	common, behind := min(NewestProtocol, x.GetNewestProtocol()), "the ResourceManager"
-	if common >= max(OldestProtocol, x.GetOldestProtocol()) {
-		return common, nil
-	} else if common < OldestProtocol {
-		behind = "the node"
-	}
-	return 0, fmt.Errorf("the node (%s) speaks protocol versions %d to %d, and the ResourceManager (%s) %d to %d; upgrade %s",
-		x.GetVersion(), x.GetOldestProtocol(), x.GetNewestProtocol(), api.Version(), OldestProtocol, NewestProtocol, behind)
-}
 
 // NewContainerID converts an id for the wire.
 func NewContainerID(id api.ContainerID) *ContainerID {

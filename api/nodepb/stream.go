@@ -1,76 +1,109 @@
 package nodepb
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"net"
+	"net/http"
 	"sync"
+	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/mem"
-	"google.golang.org/grpc/metadata"
+	"github.com/gorilla/websocket"
 
 	"github.com/heddle-rm/heddle/api"
 )
 
-// Dial prepares a node's connection. The dialer makes it secure, so gRPC need not.
-func Dial(address string, dial func(ctx context.Context, address string) (net.Conn, error)) (*grpc.ClientConn, error) {
-	return grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithContextDialer(dial),
-		grpc.WithStaticStreamWindowSize(WindowBytes), grpc.WithStaticConnWindowSize(WindowBytes), grpc.WithReadBufferSize(4<<10), grpc.WithIdleTimeout(0),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxMessageBytes), grpc.ForceCodecV2(Codec{})))
-}
+// StreamPath is where a node opens its stream, on the port that Hello names.
+const StreamPath = api.NodePrefix + "/stream"
 
-// Connect opens its stream.
-func Connect(ctx context.Context, conn *grpc.ClientConn, bearer string) (Tracker_ConnectClient, error) {
-	return NewTrackerClient(conn).Connect(metadata.AppendToOutgoingContext(ctx, "authorization", bearer))
-}
+const (
+	handshakeTime = 10 * time.Second
+	// Each stream has a read buffer, which should hold a usual message. Write buffers are lent only while one is sent.
+	beatBytes, commandBytes, writeBytes = 1 << 10, 4 << 10, 16 << 10
+)
 
-// Codec has gRPC use the messages' generated code, which is several times faster than reflection.
-type Codec struct{}
+var (
+	writeBuffers sync.Pool
+	encodings    = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+)
 
-type message interface {
+// Stream is a node's connection: a WebSocket that carries Beats one way and Commands the other.
+// An idle one needs only the goroutine that receives. One more may send, and any may close it.
+type Stream struct{ socket *websocket.Conn }
+
+// Message is a Beat or a Command. Their generated code is several times faster than reflection.
+type Message interface {
 	SizeVT() int
 	MarshalToSizedBufferVT([]byte) (int, error)
 	UnmarshalVT([]byte) error
 }
 
-// Name implements encoding.CodecV2.
-func (Codec) Name() string { return "proto" }
-
-// Marshal implements encoding.CodecV2.
-func (Codec) Marshal(value any) (mem.BufferSlice, error) {
-	m, pool := value.(message), mem.DefaultBufferPool()
-	size := m.SizeVT()
-	if mem.IsBelowBufferPoolingThreshold(size) {
-		pool = mem.NopBufferPool{}
+// Dial opens a node's stream, which lasts until it is closed. It is the dialer that makes it secure.
+func Dial(ctx context.Context, address, bearer string, dial func(ctx context.Context, network, address string) (net.Conn, error)) (Stream, error) {
+	dialer := websocket.Dialer{NetDialContext: dial, HandshakeTimeout: handshakeTime, ReadBufferSize: commandBytes, WriteBufferSize: writeBytes, WriteBufferPool: &writeBuffers}
+	socket, response, err := dialer.DialContext(ctx, "ws://"+address+StreamPath, http.Header{"Authorization": {bearer}})
+	if response != nil {
+		defer response.Body.Close()
+		if err != nil {
+			err = cmp.Or(api.ReadError(response.Body), err)
+		}
 	}
-	data := pool.Get(size)
-	_, err := m.MarshalToSizedBufferVT(*data)
-	return mem.BufferSlice{mem.NewBuffer(data, pool)}, err
+	return newStream(socket, err)
 }
 
-// Unmarshal implements encoding.CodecV2.
-func (Codec) Unmarshal(data mem.BufferSlice, value any) error {
-	whole := data.MaterializeToBuffer(mem.DefaultBufferPool())
-	defer whole.Free()
-	return value.(message).UnmarshalVT(whole.ReadOnlyData())
+// Accept takes over the connection of a request for a stream, or else answers the request. It refuses another site's page.
+func Accept(w http.ResponseWriter, r *http.Request) (Stream, error) {
+	upgrader := websocket.Upgrader{HandshakeTimeout: handshakeTime, ReadBufferSize: beatBytes, WriteBufferSize: writeBytes, WriteBufferPool: &writeBuffers}
+	return newStream(upgrader.Upgrade(w, r, nil))
 }
 
-// launches holds those that have been sent. They would be the largest part of a busy ResourceManager's garbage.
-var launches = sync.Pool{New: func() any { return &Launch{Id: &ContainerID{}} }}
-
-// NewLaunch returns one that has only its id, and perhaps room for its environment.
-func NewLaunch(id api.ContainerID) *Launch {
-	launch := launches.Get().(*Launch)
-	*launch.Id = ContainerID{Cluster: id.App.Cluster, App: id.App.Seq, Epoch: id.Epoch, Attempt: id.Attempt, Seq: id.Seq}
-	return launch
-}
-
-// Recycle ends the life of a command's launches.
-func (x *Command) Recycle() {
-	for _, launch := range x.Launch {
-		*launch = Launch{Id: launch.Id, Env: launch.Env[:0]}
-		launches.Put(launch)
+func newStream(socket *websocket.Conn, err error) (Stream, error) {
+	if err == nil {
+		socket.SetReadLimit(MaxMessageBytes)
 	}
-	x.Launch = nil
+	return Stream{socket}, err
+}
+
+// Send has no use for the message once it returns.
+func (s Stream) Send(message Message) error {
+	buffer, size := encodings.Get().(*bytes.Buffer), message.SizeVT()
+	defer encodings.Put(buffer)
+	buffer.Reset()
+	buffer.Grow(size)
+	encoded := buffer.AvailableBuffer()[:size]
+	if _, err := message.MarshalToSizedBufferVT(encoded); err != nil {
+		return err
+	}
+	return s.socket.WriteMessage(websocket.BinaryMessage, encoded)
+}
+
+// Receive fills a blank message.
+func (s Stream) Receive(message Message) error {
+	_, encoded, err := s.socket.NextReader()
+	if err != nil {
+		return err
+	}
+	buffer := encodings.Get().(*bytes.Buffer)
+	defer encodings.Put(buffer)
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(encoded); err != nil {
+		return err
+	}
+	return message.UnmarshalVT(buffer.Bytes())
+}
+
+// Close makes Send and Receive fail, those under way too.
+func (s Stream) Close() { _ = s.socket.Close() }
+
+// Err is why the command ends its stream, or nil.
+func (x *Command) Err() error {
+	switch {
+	case x.End == nil:
+		return nil
+	case x.End.Refused:
+		return api.Errorf(api.CodeForbidden, "%s", x.End.Message)
+	default:
+		return api.Errorf(api.CodeUnavailable, "%s", x.End.Message)
+	}
 }

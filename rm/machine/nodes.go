@@ -154,7 +154,7 @@ func (m *Machine) Register(link Link, beat *nodepb.Beat) {
 	m.enlist(n)
 	n.link, m.links[link] = link, n
 	welcome := m.commandFor(n, 0) // this tells the node that it is registered
-	if welcome.Protocol, _ = r.Protocol(); m.config.Shared {
+	if m.config.Shared {
 		welcome.Epoch = m.meta.Epoch
 	}
 	m.notice(n, false, "node registered with %s", n.effective().Capacity)

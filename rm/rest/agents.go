@@ -1,7 +1,9 @@
 package rest
 
 import (
+	"cmp"
 	"io"
+	"math"
 	"net/http"
 	"os"
 
@@ -20,7 +22,8 @@ func MountAgents(router *mux.Router, manager *rm.Manager, hello func() api.Hello
 	}
 	route(http.MethodPost, "/join", change(h.join))
 	route(http.MethodGet, "/nodes/{node}/hello", answer(func(r *http.Request, p *Params) (api.Hello, error) {
-		return hello(), manager.RequireNode(auth.From(r.Context()), p.vars["node"], "register a node")
+		spoken := api.Protocols{Oldest: p.Int("oldest", 0, 0, math.MaxInt32), Newest: p.Int("newest", 0, 0, math.MaxInt32)}
+		return hello(), cmp.Or(manager.RequireNode(auth.From(r.Context()), p.vars["node"], "register a node"), p.Err, api.CheckProtocols(spoken, api.OwnProtocols()))
 	}))
 	route(http.MethodGet, "/nodes/{node}/apps/{id}/files/{hash}", sendFile(h.guestFile))
 	route(http.MethodGet, "/nodes/{node}/apps/{id}/outputs", h.guestInputs)

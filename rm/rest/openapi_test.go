@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,7 +113,7 @@ func TestTheOpenAPIFileHasTheParametersThatHandlersRead(t *testing.T) {
 	read, described := map[string]bool{}, map[string]bool{}
 	sources, err := filepath.Glob("*.go")
 	check(t, err)
-	for _, name := range sources {
+	for _, name := range slices.DeleteFunc(sources, func(name string) bool { return name == "agents.go" }) { // users do not call those
 		source, err := os.ReadFile(name)
 		check(t, err)
 		for _, call := range regexp.MustCompile(`\bp\.(?:Text|List|Choice|Bool|Int|States|duration)\("(\w+)"`).FindAllSubmatch(source, -1) {

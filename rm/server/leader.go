@@ -16,7 +16,6 @@ import (
 	"github.com/heddle-rm/heddle/rm/logs"
 	"github.com/heddle-rm/heddle/rm/machine"
 	"github.com/heddle-rm/heddle/rm/replica"
-	"github.com/heddle-rm/heddle/rm/tracker"
 	"github.com/heddle-rm/heddle/schedulers"
 )
 
@@ -70,8 +69,8 @@ func (l *Leader) serve(daemon context.Context) error {
 	defer context.AfterFunc(daemon, l.term.End)()
 	defer l.term.End()
 	ctx := l.term.Context()
-	streams := tracker.NewServer(l.Manager, l.tokens, l.trail)
-	defer streams.Stop()
+	streams := l.streamServer(ctx)
+	defer streams.Close()
 	go func() { _ = streams.Serve(l.nodes.until(ctx)) }() // it ends with ctx
 	l.serveHTTP(ctx, l.pagesServer(), l.web)
 	l.serveHTTP(ctx, l.proxyServer(), l.proxy)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/heddle-rm/heddle/rm/metrics"
 	"github.com/heddle-rm/heddle/rm/proxy"
 	"github.com/heddle-rm/heddle/rm/rest"
+	"github.com/heddle-rm/heddle/rm/tracker"
 	"github.com/heddle-rm/heddle/rm/yarnrest"
 )
 
@@ -20,7 +22,9 @@ import (
 func (l *Leader) Router() *mux.Router {
 	router := yarnweb.NewRouter()
 	rest.Mount(router, l.Manager, l.logs)
-	rest.MountAgents(router, l.Manager, func() api.Hello { return api.Hello{StreamPort: int(l.own.NodePort), Hadoop: l.site()} })
+	rest.MountAgents(router, l.Manager, func() api.Hello {
+		return api.Hello{StreamPort: int(l.own.NodePort), Protocols: api.OwnProtocols(), Hadoop: l.site()}
+	})
 	yarnrest.Mount(router, l.Manager, l.logs, auth.PortOf(l.proxy))
 	router.Handle("/metrics", metrics.Handler(l.Manager, l.group)).Methods(http.MethodGet)
 	auth.RouteProbes(router, l.Manager.Ready)
@@ -59,6 +63,13 @@ func (l *Leader) pagesServer() *http.Server {
 	guard := l.guard(l.refuse)
 	guard.Public = func(r *http.Request) bool { return auth.IsProbe(r) || l.pages.IsPublic(r) }
 	return guard.Server(l.Router())
+}
+
+// streamServer's streams last until ctx ends.
+func (l *Leader) streamServer(ctx context.Context) *http.Server {
+	guard := l.guard(yarnweb.Refuse)
+	guard.Admit = tracker.Admit
+	return guard.Server(tracker.Handler(ctx, l.Manager))
 }
 
 // proxyServer never asks for a token itself, since applications' own code runs in its origin.

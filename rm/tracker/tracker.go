@@ -2,149 +2,87 @@
 package tracker
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
-	"sync"
+	"net/http"
 	"time"
-
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/peer"
-	"google.golang.org/grpc/status"
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/auth"
 	"github.com/heddle-rm/heddle/rm"
-	"github.com/heddle-rm/heddle/rm/trail"
 )
-
-// NewServer returns a gRPC server for a listener made by auth.Listen.
-// Tokens is nil on one host.
-func NewServer(manager *rm.Manager, tokens *rm.Tokens, audit *trail.Log) *grpc.Server {
-	const patience = 10 * time.Second
-	// Most streams are idle, so none gets buffers of its own or probes for bandwidth.
-	server := grpc.NewServer(grpc.ReadBufferSize(0), grpc.ForceServerCodecV2(nodepb.Codec{}), grpc.MaxRecvMsgSize(nodepb.MaxMessageBytes),
-		grpc.StaticStreamWindowSize(nodepb.WindowBytes), grpc.StaticConnWindowSize(nodepb.WindowBytes),
-		grpc.MaxConcurrentStreams(2), grpc.MaxHeaderListSize(16<<10), grpc.ConnectionTimeout(patience),
-		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: patience}))
-	nodepb.RegisterTrackerServer(server, &service{manager: manager, tokens: tokens, audit: audit})
-	return server
-}
-
-type service struct {
-	nodepb.UnimplementedTrackerServer
-	manager *rm.Manager
-	tokens  *rm.Tokens
-	audit   *trail.Log
-}
-
-// link is the outbox of one stream. The loop fills it and never waits for the node.
-type link struct {
-	cancel context.CancelCauseFunc
-	filled chan struct{}
-
-	mu     sync.Mutex
-	outbox []*nodepb.Command
-}
-
-func (l *link) Send(command *nodepb.Command) {
-	l.mu.Lock()
-	l.outbox = append(l.outbox, command)
-	l.mu.Unlock()
-	select {
-	case l.filled <- struct{}{}:
-	default:
-	}
-}
-
-func (l *link) Close(cause error) { l.cancel(cause) }
-
-func (l *link) flush(stream nodepb.Tracker_ConnectServer) error {
-	l.mu.Lock()
-	commands := l.outbox
-	l.outbox = nil
-	l.mu.Unlock()
-	for _, command := range commands {
-		if err := stream.Send(command); err != nil {
-			return err
-		}
-		command.Recycle() // Send has encoded it, and no stats handler or tracer keeps it
-	}
-	return nil
-}
-
-func (s *service) Connect(stream nodepb.Tracker_ConnectServer) error {
-	caller, err := s.identify(stream.Context())
-	if err != nil {
-		s.audit.Record(caller, action, "", err)
-		return status.Error(codes.PermissionDenied, err.Error())
-	}
-	first, err := stream.Recv()
-	if err != nil {
-		return err
-	}
-	if err := check(first.Registration); err != nil {
-		return status.Error(codes.InvalidArgument, err.Error())
-	}
-	if err := s.manager.RequireNode(caller, first.Registration.Id, action); err != nil {
-		return status.Error(codes.PermissionDenied, err.Error())
-	}
-	ctx, release := caller.Bound(stream.Context())
-	defer release()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	l := &link{cancel: cancel, filled: make(chan struct{}, 1)}
-	go func() {
-		err := s.manager.Register(ctx, l, first)
-		for err == nil {
-			var beat *nodepb.Beat
-			if beat, err = stream.Recv(); err == nil {
-				err = s.manager.Beat(ctx, l, beat)
-			}
-		}
-		s.manager.Disconnect(l)
-		cancel(err)
-	}()
-	for {
-		select {
-		case <-l.filled:
-			if err := l.flush(stream); err != nil {
-				return err
-			}
-		case <-ctx.Done():
-			if cause := api.AsError(context.Cause(ctx)); cause.Code == api.CodeConflict {
-				return status.Error(codes.AlreadyExists, cause.Message)
-			}
-			return status.Error(codes.Unavailable, errors.Join(context.Cause(ctx), l.flush(stream)).Error())
-		}
-	}
-}
 
 const action = "register a node"
 
-// identify refuses, before any message is read, whoever could not be some node.
-func (s *service) identify(ctx context.Context) (caller auth.Caller, err error) {
-	remote, _ := peer.FromContext(ctx)
-	if owner, known := remote.Addr.(*auth.Peer); known {
-		caller = owner.Caller()
-	} else if s.tokens != nil {
-		caller, err = s.tokens.Identify(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
+// registrationTime is how long a stream may be open without its first beat.
+const registrationTime = time.Minute
+
+// Admit refuses, before any message is read, whoever could not be some node.
+func Admit(caller auth.Caller, _ *http.Request) error { return caller.RequireNode(caller.User, action) }
+
+// Handler opens streams that last until ctx ends.
+func Handler(ctx context.Context, manager *rm.Manager) http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc(nodepb.StreamPath, func(w http.ResponseWriter, r *http.Request) {
+		if stream, err := nodepb.Accept(w, r); err == nil {
+			// Returning frees the request's buffers, and its deep stack.
+			go serve(ctx, manager, auth.From(r.Context()), stream)
+		}
+	})
+	return routes
+}
+
+func serve(term context.Context, manager *rm.Manager, caller auth.Caller, stream nodepb.Stream) {
+	defer stream.Close()
+	ctx, release := caller.Bound(term)
+	defer release()
+	ctx, cancel := context.WithCancelCause(ctx)
+	l := &link{stream: stream, cancel: cancel}
+	spare := context.AfterFunc(ctx, func() { l.end(whyEnded(term, ctx)) })
+	defer manager.Disconnect(l)
+	defer spare()
+	unregistered := time.AfterFunc(registrationTime, stream.Close)
+	// What comes after the end is dropped until the node hangs up.
+	for beat := new(nodepb.Beat); stream.Receive(beat) == nil; beat = new(nodepb.Beat) {
+		var err error
+		switch {
+		case ctx.Err() != nil:
+		case unregistered != nil:
+			unregistered.Stop()
+			unregistered, err = nil, register(ctx, manager, caller, l, beat)
+		default:
+			err = manager.Beat(ctx, l, beat)
+		}
+		if err != nil {
+			cancel(err)
+		}
 	}
-	caller.From = remote.Addr.String()
-	return caller, cmp.Or(err, caller.RequireNode(caller.User, action))
+}
+
+func whyEnded(term, stream context.Context) error {
+	switch cause := context.Cause(stream); {
+	case term.Err() != nil:
+		return errors.New("the ResourceManager is stopping, or no longer leads")
+	case errors.Is(cause, context.Canceled):
+		return errors.New("the node's token has ended")
+	default:
+		return cause
+	}
+}
+
+func register(ctx context.Context, manager *rm.Manager, caller auth.Caller, l *link, first *nodepb.Beat) error {
+	if err := check(first.Registration); err != nil {
+		return err
+	} else if err := manager.RequireNode(caller, first.Registration.Id, action); err != nil {
+		return err
+	}
+	return manager.Register(ctx, l, first)
 }
 
 func check(r *nodepb.Registration) error {
 	if r.GetId() == "" {
-		return errors.New("the first beat must carry a registration with an id")
-	}
-	if _, err := r.Protocol(); err != nil {
-		return err
+		return api.Invalid("id", "the first beat must carry a registration that has one")
 	}
 	if min(r.MemoryMb, r.Vcores) < 1 || max(r.MemoryMb, r.Vcores) > api.MaxAmount {
 		return api.Invalid("capacity", "memory in MiB and vcores must each be from 1 to %d", api.MaxAmount)

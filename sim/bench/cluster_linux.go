@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/heddle-rm/heddle/api"
 )
 
 const jobsTarget, mastersTarget = 100_000, 50_000
@@ -31,7 +33,7 @@ func Cluster(ctx context.Context, load Load) ([]Measure, error) {
 			return inTurn(ctx, steps)
 		}
 	}
-	err := withRig(ctx, load, steps(run.submissions, run.idling, run.churning, run.restarting))
+	err := withRig(ctx, load, steps(run.submissions, run.idling, run.restarting, run.churning, run.restarting))
 	if load.History = 0; err == nil && load.Masters > 0 {
 		err = withRig(ctx, load, steps(run.withMasters))
 	}
@@ -149,21 +151,25 @@ func (c *clusterRun) churnAndRead(ctx context.Context, perBeat int) (perSecond f
 
 func (c *clusterRun) restarting(ctx context.Context) error {
 	c.Progress("restarting")
-	if err := c.fill(ctx); err != nil {
+	err := c.fill(ctx)
+	cluster, clusterErr := c.client.Cluster(ctx)
+	if err := cmp.Or(err, clusterErr); err != nil {
 		return err
 	}
 	c.kill()
 	c.fleet.disconnect(c.fleet.nodes)
+	c.fleet.fault.Store(nil) // that was the kill
 	began := time.Now()
 	if err := c.start(ctx); err != nil {
 		return err
 	}
-	c.add(atMost(fmt.Sprintf("kill -9 to serving, with %d finished and %d live jobs", c.History, c.Nodes), time.Since(began).Seconds(), "s", 1))
+	live := fmt.Sprint(cluster.Apps[api.StateAccepted]+cluster.Apps[api.StateRunning], " live jobs")
+	c.add(atMost(fmt.Sprintf("kill -9 to serving, with %d finished and %s", c.History, live), time.Since(began).Seconds(), "s", 1))
 	began = time.Now()
 	if err := c.fleet.connect(ctx); err != nil {
 		return err
 	}
-	c.add(atMost("all nodes reconnecting at once", time.Since(began).Seconds(), "s", 0))
+	c.add(atMost("all nodes reconnecting at once, with "+live, time.Since(began).Seconds(), "s", 0))
 	audit, err := c.client.Audit(ctx)
 	if held := int(c.fleet.held.Load()); err == nil && (len(audit.Faults) > 0 || audit.Containers != held) {
 		err = fmt.Errorf("the nodes hold %d containers, and the audit found %d and the faults %q", held, audit.Containers, audit.Faults)

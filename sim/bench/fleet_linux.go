@@ -40,8 +40,7 @@ type fakeNode struct {
 	index int
 
 	mu      sync.Mutex
-	stream  nodepb.Tracker_ConnectClient
-	hangUp  func()
+	stream  *nodepb.Stream
 	running []api.ContainerID
 	// unanswered is the exits that are not stored yet, and reported when they were sent.
 	unanswered []*nodepb.Exit
@@ -50,7 +49,7 @@ type fakeNode struct {
 
 func registration(index int) *nodepb.Registration {
 	return &nodepb.Registration{Id: nodeID(index), Host: hostName(index), Rack: rackName(index), Version: api.Version(),
-		MemoryMb: nodeCapacity.MemoryMB, Vcores: nodeCapacity.VCores, OldestProtocol: nodepb.OldestProtocol, NewestProtocol: nodepb.NewestProtocol}
+		MemoryMb: nodeCapacity.MemoryMB, Vcores: nodeCapacity.VCores}
 }
 
 // newFleet beats until ctx ends.
@@ -77,37 +76,38 @@ func (f *fleet) connect(ctx context.Context) error {
 }
 
 func (f *fleet) register(ctx context.Context, n *fakeNode) error {
-	conn, err := nodepb.Dial(f.rig.streamAddress, f.rig.trust.Dialer(f.rig.client.Secure()))
+	stream, err := nodepb.Dial(ctx, f.rig.streamAddress, f.rig.trust.Bearer(), f.rig.trust.Dialer(f.rig.client.Secure()))
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	stream, err := nodepb.Connect(ctx, conn, f.rig.trust.Bearer())
-	if err != nil {
-		return err
-	}
+	context.AfterFunc(ctx, stream.Close)
 	n.mu.Lock()
 	report := &nodepb.Report{Exits: n.unanswered}
 	for _, id := range n.running {
 		report.Running = append(report.Running, nodepb.NewContainerID(id))
 	}
 	err = stream.Send(&nodepb.Beat{Registration: registration(n.index), Report: report})
-	n.stream, n.hangUp = stream, func() { _ = conn.Close() }
+	n.stream = &stream
 	n.mu.Unlock()
 	if err == nil {
 		err = f.receive(n, stream)
 	}
 	if err == nil {
-		go func() {
-			for {
-				if err := f.receive(n, stream); err != nil {
-					f.fault.CompareAndSwap(nil, &err)
-					return
-				}
-			}
-		}()
+		go f.listen(n, &stream)
 	}
 	return err
+}
+
+func (f *fleet) listen(n *fakeNode, stream *nodepb.Stream) {
+	var err error
+	for err == nil {
+		err = f.receive(n, *stream)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.stream == stream { // else the fleet has hung up
+		f.fault.CompareAndSwap(nil, &err)
+	}
 }
 
 // broken spoils a figure that was measured without all nodes.
@@ -122,16 +122,16 @@ func (f *fleet) disconnect(nodes []*fakeNode) {
 	for _, n := range nodes {
 		n.mu.Lock()
 		if n.stream != nil {
-			n.hangUp()
+			n.stream.Close()
 		}
 		n.stream = nil
 		n.mu.Unlock()
 	}
 }
 
-func (f *fleet) receive(n *fakeNode, stream nodepb.Tracker_ConnectClient) error {
+func (f *fleet) receive(n *fakeNode, stream nodepb.Stream) error {
 	var command commandIDs
-	if err := stream.RecvMsg(&command); err != nil {
+	if err := stream.Receive(&command); err != nil {
 		return err
 	}
 	n.mu.Lock()

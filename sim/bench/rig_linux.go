@@ -164,23 +164,32 @@ func (r *rig) kill() {
 	}
 }
 
-// submit sends jobs from many clients, each on a connection of its own.
-func (r *rig) submit(ctx context.Context, jobs int) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var left atomic.Int64
-	left.Store(int64(jobs))
-	for range min(submitters, jobs) {
+// withSubmitters runs many clients, each on a connection of its own.
+func (r *rig) withSubmitters(work func(*client.Client) error) error {
+	var group errgroup.Group
+	for range submitters {
 		group.Go(func() error {
 			own := r.trust.HTTPClient()
 			defer own.CloseIdleConnections()
 			c, err := client.New(r.client.Address(), own)
-			for err == nil && left.Add(-1) >= 0 {
-				err = r.submitNext(ctx, c)
+			if err != nil {
+				return err
 			}
-			return err
+			return work(c)
 		})
 	}
 	return group.Wait()
+}
+
+func (r *rig) submit(ctx context.Context, jobs int) error {
+	var left atomic.Int64
+	left.Store(int64(jobs))
+	return r.withSubmitters(func(c *client.Client) (err error) {
+		for err == nil && left.Add(-1) >= 0 {
+			err = r.submitNext(ctx, c)
+		}
+		return err
+	})
 }
 
 // tasksPerJob is enough that demand stays above twice the cluster.
@@ -192,21 +201,16 @@ func (r *rig) submitNext(ctx context.Context, c *client.Client) error {
 	return err
 }
 
-// keepSubmitting adds a job for each job's worth of tasks that has finished, until ctx ends.
+// keepSubmitting adds a job for each job's worth of tasks that has finished, until ctx ends. A few clients could not keep up at full load, and demand would run out.
 func (r *rig) keepSubmitting(ctx context.Context) error {
-	const atOnce = 8
-	var group errgroup.Group
-	for range atOnce {
-		group.Go(func() (err error) {
-			for ticks := time.Tick(10 * time.Millisecond); ctx.Err() == nil && err == nil; <-ticks {
-				for err == nil && r.submitted.Load()-int64(r.Nodes) < r.fleet.finished.Load()/tasksPerJob {
-					err = r.submitNext(context.WithoutCancel(ctx), r.client)
-				}
+	return r.withSubmitters(func(c *client.Client) (err error) {
+		for ticks := time.Tick(50 * time.Millisecond); ctx.Err() == nil && err == nil; <-ticks {
+			for err == nil && r.submitted.Load()-int64(r.Nodes) < r.fleet.finished.Load()/tasksPerJob {
+				err = r.submitNext(context.WithoutCancel(ctx), c)
 			}
-			return err
-		})
-	}
-	return group.Wait()
+		}
+		return err
+	})
 }
 
 // fill returns once every slot of the fleet is taken.

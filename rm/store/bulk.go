@@ -16,7 +16,7 @@ func putBulk(bucket *bolt.Bucket, key, runs []byte) error {
 	if len(runs) < smallBytes {
 		return bucket.Put(key, runs)
 	}
-	own, err := bucket.CreateBucket(key)
+	own, err := bucket.CreateBucketIfNotExists(key) // a write that failed only in its last sync is repeated
 	if err != nil {
 		return err
 	}

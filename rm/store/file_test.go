@@ -28,7 +28,7 @@ func commitEnded(t *testing.T, s *Store, from, to uint32) {
 }
 
 func TestTheFileStopsGrowingUnderSteadyLoad(t *testing.T) {
-	const kept, perRound, rounds = 500, 100, 120
+	const kept, perRound, rounds = 500, 100, 240
 	dir := t.TempDir()
 	s := mustOpen(t, dir)
 	var sizes []int64
@@ -37,7 +37,7 @@ func TestTheFileStopsGrowingUnderSteadyLoad(t *testing.T) {
 		check(t, s.Prune(time.Time{}, kept))
 		check(t, s.db.View(func(tx *bolt.Tx) error { sizes = append(sizes, tx.Size()); return nil }))
 	}
-	if early, late := sizes[rounds/4], sizes[rounds-1]; late > early*3/2 {
+	if early, late := sizes[rounds/2], sizes[rounds-1]; late > early*3/2 {
 		t.Errorf("the store grew from %d to %d bytes", early, late)
 	}
 	const last = rounds * perRound

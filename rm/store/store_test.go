@@ -45,12 +45,14 @@ func TestRunsReadTheSameThroughCheckpointsAndRestarts(t *testing.T) {
 				check(rt, s.Commit(batch))
 			},
 			"checkpoint": func(rt *rapid.T) { check(rt, s.journal.checkpoint()) },
-			"crash, perhaps in a checkpoint": func(rt *rapid.T) {
+			"a step of one, which fails in its last sync or is cut short": func(rt *rapid.T) {
 				if app := anyApp.Draw(rt, "taken"); s.journal.recent[app] != nil {
 					check(rt, s.db.Update(func(tx *bolt.Tx) error {
 						return putPieces(tx, []uint32{app}, map[uint32]tail{app: *s.journal.recent[app]})
 					}))
 				}
+			},
+			"crash": func(rt *rapid.T) {
 				check(rt, s.Close())
 				s = mustOpen(rt, dir)
 			},

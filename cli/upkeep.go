@@ -23,6 +23,8 @@ func backupCommand() *cobra.Command {
 	}, func(ctx context.Context, s *session, args []string) error {
 		if _, err := os.Stat(filepath.Join(filepath.Dir(args[0]), "files", "unfinished")); err == nil && filepath.Base(args[0]) == "heddle.db" {
 			return Usagef("%s is a ResourceManager's own store; name another file", args[0])
+		} else if _, err := os.Stat(filepath.Dir(args[0])); err != nil {
+			return err // a volume that is not mounted, perhaps, so the directory must not be made
 		}
 		var size int64
 		err := auth.ReplaceSecret(args[0], func(file io.Writer) error {

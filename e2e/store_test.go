@@ -63,6 +63,7 @@ func TestALockedStoreIsRefused(t *testing.T) {
 	c := newCluster(t, "")
 	contains(t, run(t, program("heddle-rm", "--data-dir", c.dir, "--port", "0")).expect(t, 1).stderr, c.path("rm/heddle.db"), "in use")
 	contains(t, c.rmadmin("backup", c.path("rm/heddle.db")).expect(t, 2).stderr, "own store")
+	contains(t, c.rmadmin("backup", c.path("unmounted/saved.db")).expect(t, 1).stderr, "unmounted: no such file")
 }
 
 func TestABackupOfALiveStoreIsRestored(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/gorilla/websocket"
@@ -62,8 +63,28 @@ func TestANodeOfAnotherProtocolIsToldWhichToUpgrade(t *testing.T) {
 func TestAnAgentWaitsForTheResourceManagersName(t *testing.T) {
 	t.Parallel()
 	agent := startDaemon(t, program("heddle-nodemanager", "--rm", "https://no..such:8088", "--port", "0", "--data-dir", t.TempDir()))
-	eventually(t, "it says why it waits", func() bool { return strings.Contains(agent.log(), "keeps trying") })
-	contains(t, agent.log(), "no such host")
+	agent.awaitLog("keeps trying.*no such host")
+	check(t, agent.command.Process.Signal(syscall.SIGTERM))
+	equal(t, "its status when stopped", agent.awaitExit(), 0)
+}
+
+func TestAnAgentJoinsThroughTheMemberWhoseNameResolves(t *testing.T) {
+	t.Parallel()
+	s := newSecured(t, "")
+	agent := startDaemon(t, program("heddle-nodemanager", "--rm", "https://no..such:8088,"+s.url, "--port", "0", "--data-dir", s.path("late"), "--set", "node.join-token="+s.joinToken))
+	agent.awaitLog("msg=registered")
+	agent.stop(syscall.SIGTERM)
+}
+
+func TestANodeThatStopsReadingIsDropped(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "", "rm.client-timeout=1s")
+	stream, err := nodepb.Dial(t.Context(), fmt.Sprint("127.0.0.1:", c.streamPort()), "", auth.Trust{}.Dial)
+	check(t, err)
+	check(t, stream.Send(&nodepb.Beat{Registration: &nodepb.Registration{Id: "deaf:1", MemoryMb: 1 << 20, Vcores: 500}}))
+	_, err = c.client.Submit(t.Context(), &api.Job{Stages: []api.Stage{{Command: api.Command{"echo", strings.Repeat("a", 64<<10)}, Tasks: new(500)}}}, "")
+	check(t, err)
+	c.rm.awaitLog("node disconnected") // its launches are more than TCP's buffers hold
 }
 
 // On one host, a browser would lend its user's account to any page.

@@ -47,13 +47,17 @@ func (a *Agent) ownAddress(ctx context.Context) (own netip.Addr, err error) {
 	if !a.rm.Secure() {
 		return netip.MustParseAddr("127.0.0.1"), nil
 	}
-	err = keepTrying(ctx, "no route to the ResourceManager", func() (bool, error) {
-		route, err := new(net.Dialer).DialContext(ctx, "udp", net.JoinHostPort(a.rm.Host(), "1")) // this sends nothing
-		if err != nil {
-			return true, err
+	a.rm.Learn(a.savedMembers()...)
+	err = keepTrying(ctx, "no route to the ResourceManager", func() (again bool, faults error) {
+		for _, host := range a.rm.Hosts() {
+			route, err := new(net.Dialer).DialContext(ctx, "udp", net.JoinHostPort(host, "1")) // this sends nothing
+			if err == nil {
+				own = route.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()
+				return false, route.Close()
+			}
+			faults = errors.Join(faults, err)
 		}
-		own = route.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap()
-		return false, route.Close()
+		return true, faults
 	})
 	return own, err
 }

@@ -92,7 +92,6 @@ func (a *Agent) session(stop, summoned context.Context) (registered bool, err er
 	if err != nil {
 		return false, err
 	}
-	context.AfterFunc(ctx, stream.Close)
 
 	registration := proto.CloneOf(a.registration)
 	var uptime unix.Timespec

@@ -63,6 +63,14 @@ func (c *Client) Learn(addresses ...string) {
 	}
 }
 
+// Hosts lists those of the members that the client knows.
+func (c *Client) Hosts() (hosts []string) {
+	for _, member := range c.members.list() {
+		hosts = append(hosts, member.Hostname())
+	}
+	return hosts
+}
+
 // exchange sends a request to the leader, wherever that is. It repeats one only if it is a read or is known not to have been acted on.
 // Build returns nil when the request cannot be made again.
 func (c *Client) exchange(ctx context.Context, build func(context.Context, url.URL) *http.Request) (*http.Response, error) {

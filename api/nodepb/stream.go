@@ -39,9 +39,16 @@ type Message interface {
 	UnmarshalVT([]byte) error
 }
 
-// Dial opens a node's stream, which lasts until it is closed. It is the dialer that makes it secure.
+// Dial opens a node's stream, which is closed when ctx ends. It is the dialer that makes it secure.
 func Dial(ctx context.Context, address, bearer string, dial func(ctx context.Context, network, address string) (net.Conn, error)) (Stream, error) {
-	dialer := websocket.Dialer{NetDialContext: dial, HandshakeTimeout: handshakeTime, ReadBufferSize: commandBytes, WriteBufferSize: writeBytes, WriteBufferPool: &writeBuffers}
+	dialer := websocket.Dialer{HandshakeTimeout: handshakeTime, ReadBufferSize: commandBytes, WriteBufferSize: writeBytes, WriteBufferPool: &writeBuffers}
+	dialer.NetDialContext = func(handshake context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(handshake, network, address)
+		if err == nil {
+			context.AfterFunc(ctx, func() { _ = conn.Close() }) // the library heeds only a context's deadline
+		}
+		return conn, err
+	}
 	socket, response, err := dialer.DialContext(ctx, "ws://"+address+StreamPath, http.Header{"Authorization": {bearer}})
 	if response != nil {
 		defer response.Body.Close()

@@ -80,7 +80,6 @@ func (f *fleet) register(ctx context.Context, n *fakeNode) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, stream.Close)
 	n.mu.Lock()
 	report := &nodepb.Report{Exits: n.unanswered}
 	for _, id := range n.running {

@@ -3,6 +3,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,9 @@ func NodeManager() *cobra.Command {
 	command := &cobra.Command{Use: "heddle-nodemanager", Short: "Run Heddle's agent on a worker"}
 	d := daemon.Command(command, "node.port", func(ctx context.Context, settings *conf.Settings) error {
 		agent, err := nodemanager.Open(ctx, settings, nodemanager.Options{})
-		if err != nil {
+		if errors.Is(err, context.Canceled) {
+			return nil // it was stopped while it waited to join
+		} else if err != nil {
 			return err
 		}
 		return agent.Run(ctx)

@@ -117,13 +117,19 @@ func (c *clusterRun) atHalfLoad(ctx context.Context) error {
 	return err
 }
 
+// atFullLoad measures before and after the reads, since the rate drifts as jobs pile up and end.
 func (c *clusterRun) atFullLoad(ctx context.Context) error {
 	c.Progress("running flat out")
-	alone, _, err := c.churn(ctx, flatOut)
+	before, _, err := c.churn(ctx, flatOut)
 	if err != nil {
 		return err
 	}
 	disturbed, _, err := c.churnAndRead(ctx, flatOut)
+	if err != nil {
+		return err
+	}
+	after, _, err := c.churn(ctx, flatOut)
+	alone := (before + after) / 2
 	c.add(atLeast("containers started and finished, with jobs", alone, "/s", jobsTarget), atMost("of which those reads cost", max(0, 100*(1-disturbed/alone)), "%", 10))
 	return err
 }

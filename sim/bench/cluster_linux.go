@@ -112,47 +112,56 @@ func (c *clusterRun) atHalfLoad(ctx context.Context) error {
 	replies, name := c.fleet.takeReplies(), fmt.Sprintf("heartbeat to reply at %.0f containers/s", significant(rate))
 	c.add(atMost(name+", median", median(replies), "ms", 0), atMost(name+", p99", percentile(replies, 0.99), "ms", 50),
 		atMost(fmt.Sprintf("resident memory with %d containers, at that load", c.Nodes*slotsPerNode), mb, "MB", 1000))
-	_, readsMs, err := c.churnAndRead(ctx, perBeat)
+	c.Progress("reading meanwhile")
+	var readsMs []float64
+	for began := time.Now(); time.Since(began) < c.Phase*3/2 && err == nil; {
+		var more []float64
+		more, err = c.readForASecond(ctx)
+		readsMs = append(readsMs, more...)
+	}
 	c.add(atMost("apps, queues, why and /metrics at that load, median", median(readsMs), "ms", 0), atMost("apps, queues, why and /metrics at that load, p99", percentile(readsMs, 0.99), "ms", 100))
 	return err
 }
 
-// atFullLoad measures before and after the reads, since the rate drifts as jobs pile up and end.
 func (c *clusterRun) atFullLoad(ctx context.Context) error {
 	c.Progress("running flat out")
-	before, _, err := c.churn(ctx, flatOut)
+	rate, _, err := c.churn(ctx, flatOut)
 	if err != nil {
 		return err
 	}
-	disturbed, _, err := c.churnAndRead(ctx, flatOut)
-	if err != nil {
-		return err
-	}
-	after, _, err := c.churn(ctx, flatOut)
-	alone := (before + after) / 2
-	c.add(atLeast("containers started and finished, with jobs", alone, "/s", jobsTarget), atMost("of which those reads cost", max(0, 100*(1-disturbed/alone)), "%", 10))
+	cost, err := c.costOfReads(ctx)
+	c.add(atLeast("containers started and finished, with jobs", rate, "/s", jobsTarget), atMost("of which those reads cost", cost, "%", 10))
 	return err
 }
 
-// churnAndRead makes each of the four reads once a second meanwhile.
-func (c *clusterRun) churnAndRead(ctx context.Context, perBeat int) (perSecond float64, readsMs []float64, err error) {
-	c.Progress("reading meanwhile")
-	reading, stop := context.WithCancel(ctx)
-	var reader errgroup.Group
-	reader.Go(func() error {
-		for ticks := time.Tick(time.Second / 4); reading.Err() == nil; <-ticks {
-			paths := []string{"/api/v1/apps", "/api/v1/queues", fmt.Sprintf("/api/v1/apps/%d/why", c.History+int(c.submitted.Load())-c.Nodes/2), "/metrics"}
-			ms, err := c.get(ctx, paths[len(readsMs)%len(paths)])
-			if readsMs = append(readsMs, ms); err != nil {
-				return err
-			}
+// costOfReads takes turns with reads and without, since the rate drifts as jobs pile up and end.
+func (c *clusterRun) costOfReads(ctx context.Context) (percent float64, err error) {
+	c.Progress("reading in every other second")
+	var finished, seconds [2]float64
+	for turn := 0; turn < 2*max(1, int(c.Phase.Seconds())) && err == nil; turn++ {
+		began, before := time.Now(), c.fleet.finished.Load()
+		if turn%2 == 0 {
+			err = pause(ctx, time.Second)
+		} else {
+			_, err = c.readForASecond(ctx)
 		}
-		return nil
-	})
-	perSecond, _, err = c.churn(ctx, perBeat)
-	stop()
-	err = errors.Join(err, reader.Wait())
-	return perSecond, readsMs, err
+		finished[turn%2] += float64(c.fleet.finished.Load() - before)
+		seconds[turn%2] += time.Since(began).Seconds()
+	}
+	return max(0, 100*(1-finished[1]/seconds[1]/(max(1, finished[0])/seconds[0]))), cmp.Or(err, c.fleet.broken())
+}
+
+// readForASecond makes each of the four reads once.
+func (c *clusterRun) readForASecond(ctx context.Context) (readsMs []float64, err error) {
+	ticks := time.Tick(time.Second / 4)
+	for _, path := range []string{"/api/v1/apps", "/api/v1/queues", fmt.Sprintf("/api/v1/apps/%d/why", c.History+int(c.submitted.Load())-c.Nodes/2), "/metrics"} {
+		ms, err := c.get(ctx, path)
+		if readsMs = append(readsMs, ms); err != nil {
+			return readsMs, err
+		}
+		<-ticks
+	}
+	return readsMs, nil
 }
 
 func (c *clusterRun) restarting(ctx context.Context) error {

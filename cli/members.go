@@ -31,9 +31,20 @@ func membersCommand() *cobra.Command {
 	command.AddCommand(
 		memberCommand("list", "Show which member leads, and how far behind the others are", cobra.NoArgs,
 			func(s *session, ctx context.Context, _ string) (api.MemberList, error) { return s.Members(ctx) }),
-		memberCommand("add HOST:PORT", "Add the member that 'heddle init --join' has prepared, once it has caught up", cobra.ExactArgs(1), (*session).AddMember),
+		memberCommand("add HOST:PORT", "Add the member that 'heddle init --join' has prepared, once it has caught up", cobra.ExactArgs(1), (*session).addMember),
 		memberCommand("remove MEMBER", "Take a member out for good", cobra.ExactArgs(1), (*session).RemoveMember))
 	return command
+}
+
+// addMember carries on with the next leader. While there are two members, a stall of either unseats the leader.
+func (s *session) addMember(ctx context.Context, address string) (list api.MemberList, err error) {
+	const mostTries = 3
+	for range mostTries {
+		if list, err = s.AddMember(ctx, address); err == nil || api.AsError(err).Code != api.CodeUnavailable {
+			break
+		}
+	}
+	return list, err
 }
 
 func failoverCommand() *cobra.Command {

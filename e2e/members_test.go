@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -192,4 +193,25 @@ func TestARestartedAgentFindsTheMembersThatRemain(t *testing.T) {
 	first.stop(syscall.SIGTERM)
 	g.startNode(n)
 	g.awaitNode(n, api.NodeRunning)
+}
+
+func TestAddingAMemberOutlastsAChangeOfLeader(t *testing.T) {
+	t.Parallel()
+	g := newGroup(t, "")
+	g.newMember().enter()
+	leader, third := g.leader(), g.newMember()
+	follower := g.members[1-slices.Index(g.members, leader)]
+	third.initialise(&struct{}{}, "--join", leader.url)
+	third.start()
+	signalBoth := func(signal syscall.Signal) {
+		check(t, errors.Join(third.command.Process.Signal(signal), follower.command.Process.Signal(signal)))
+	}
+	fallen := func() int { return strings.Count(leader.log(), `msg="this member no longer leads"`) }
+	before := fallen()
+	signalBoth(syscall.SIGSTOP)
+	adding := startDaemon(t, g.command("rmadmin", "--address", leader.url, "members", "add", third.address))
+	eventually(t, "the leader steps down", func() bool { return fallen() > before })
+	signalBoth(syscall.SIGCONT)
+	equal(t, "the status of the command", adding.awaitExit(), 0)
+	contains(t, adding.log(), "rm3")
 }

@@ -82,7 +82,7 @@ func TestANodeThatStopsReadingIsDropped(t *testing.T) {
 	stream, err := nodepb.Dial(t.Context(), fmt.Sprint("127.0.0.1:", c.streamPort()), "", auth.Trust{}.Dial)
 	check(t, err)
 	check(t, stream.Send(&nodepb.Beat{Registration: &nodepb.Registration{Id: "deaf:1", MemoryMb: 1 << 20, Vcores: 500}}))
-	_, err = c.client.Submit(t.Context(), &api.Job{Stages: []api.Stage{{Command: api.Command{"echo", strings.Repeat("a", 64<<10)}, Tasks: new(500)}}}, "")
+	_, err = c.client.Submit(t.Context(), &api.Job{Stages: []api.Stage{{Command: api.Command{"echo", strings.Repeat("a", 64<<10)}, Tasks: new(300)}}}, "")
 	check(t, err)
 	c.rm.awaitLog("node disconnected") // its launches are more than TCP's buffers hold
 }

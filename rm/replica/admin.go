@@ -81,27 +81,36 @@ func (g *Group) Add(ctx context.Context, address string) ([]api.Member, error) {
 		return nil, err
 	}
 	return g.administer(func(m *member) error {
-		r := g.askReport(ctx, m, address)
-		for tries := 1; errors.Is(r.fault, context.DeadlineExceeded) && tries < 5; tries++ { // one that has just started may be slow
-			r = g.askReport(ctx, m, address)
+		err := g.add(ctx, m, address)
+		if err != nil && (ctx.Err() != nil || m.State() != raft.Leader || errors.Is(err, raft.ErrLeadershipLost)) {
+			return api.Errorf(api.CodeUnavailable, "the leadership changed while %s was being added; add it again", address)
 		}
-		if r.fault != nil {
-			return api.Errorf(api.CodeConflict, "no member answers at %s: %v; give its rm.member-port, after 'heddle init --join' and starting heddle-rm there", address, r.fault)
-		}
-		card := parseCard(raft.ServerAddress(r.Card))
-		server := card.named(g.nameFor(card.Address)).server()
-		if listed, err := m.find(card.Address); err == nil && listed.Suffrage == raft.Voter {
-			return nil
-		} else if err != nil && len(m.servers()) >= mostMembers {
-			return api.Errorf(api.CodeConflict, "there may be %d members", mostMembers)
-		} else if err := m.AddNonvoter(server.ID, server.Address, 0, commitPatience).Error(); err != nil {
-			return err
-		}
-		if err := g.awaitCatchUp(ctx, m, card.Address); err != nil {
-			return api.Errorf(api.CodeConflict, "%s has not caught up, and so has no vote: %v; add it again, or remove it", card.Address, err)
-		}
-		return m.AddVoter(server.ID, server.Address, 0, commitPatience).Error()
+		return err
 	})
+}
+
+// add may be repeated from any point.
+func (g *Group) add(ctx context.Context, m *member, address string) error {
+	r := g.askReport(ctx, m, address)
+	for tries := 1; errors.Is(r.fault, context.DeadlineExceeded) && tries < 5; tries++ { // one that has just started may be slow
+		r = g.askReport(ctx, m, address)
+	}
+	if r.fault != nil {
+		return api.Errorf(api.CodeConflict, "no member answers at %s: %v; give its rm.member-port, after 'heddle init --join' and starting heddle-rm there", address, r.fault)
+	}
+	card := parseCard(raft.ServerAddress(r.Card))
+	server := card.named(g.nameFor(card.Address)).server()
+	if listed, err := m.find(card.Address); err == nil && listed.Suffrage == raft.Voter {
+		return nil
+	} else if err != nil && len(m.servers()) >= mostMembers {
+		return api.Errorf(api.CodeConflict, "there may be %d members", mostMembers)
+	} else if err := m.AddNonvoter(server.ID, server.Address, 0, commitPatience).Error(); err != nil {
+		return err
+	}
+	if err := g.awaitCatchUp(ctx, m, card.Address); err != nil {
+		return api.Errorf(api.CodeConflict, "%s has not caught up, and so has no vote: %v; add it again, or remove it", card.Address, err)
+	}
+	return m.AddVoter(server.ID, server.Address, 0, commitPatience).Error()
 }
 
 func (g *Group) awaitCatchUp(ctx context.Context, m *member, address string) error {

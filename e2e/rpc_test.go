@@ -154,7 +154,8 @@ func TestAHadoopTokenFile(t *testing.T) {
 	request.Submission.Context.Environment = []*pb.Variable{{Name: new("SPARK_USER"), Value: new("ana")}}
 	refused(t, service.Call("submitApplication", request, &pb.Empty{}), "AccessControlException", "came with the token of livy")
 
-	refused(t, s.dial("resourcemanager.address", hadoop.ClientProtocol, nil).Call("getClusterMetrics", &pb.Empty{}, &pb.Empty{}), "--hadoop-file")
+	// The request is large, so that the client is still writing when it is refused.
+	refused(t, s.dial("resourcemanager.address", hadoop.ClientProtocol, nil).Call("getQueueInfo", &pb.QueueRequest{Name: new(strings.Repeat("q", 8<<20))}, &pb.Empty{}), "--hadoop-file")
 	refused(t, s.dial("admin.address", hadoop.AdminProtocol, ana).Call("refreshQueues", &pb.Empty{}, &pb.Empty{}), "Heddle's own rmadmin")
 	s.rmadmin("token", "revoke", "ana").expect(t, 0)
 	eventually(t, "the open connection ends", func() bool { return client.Call("getClusterMetrics", &pb.Empty{}, &pb.Empty{}) != nil })

@@ -119,9 +119,16 @@ func (c *connection) succeed(callID int32, clientID []byte, body proto.Message) 
 	return c.write(callID, &pb.ReplyHeader{Status: pb.CallStatus_CALL_SUCCESS.Enum(), ClientId: clientID}, body)
 }
 
-// fatal tells the client why the connection ends, and returns that.
+// fatal tells the client why the connection ends, and returns that. It then drops what the client sends until that
+// hangs up, or a write would fail before the cause is read. So only the goroutine that reads may call it.
 func (c *connection) fatal(callID int32, cause *Exception, detail pb.ErrorDetail) error {
 	_ = c.write(callID, &pb.ReplyHeader{Status: pb.CallStatus_CALL_FATAL.Enum(), Exception: &cause.Class, Message: &cause.Message, Detail: &detail})
+	if tcp, halves := c.conn.(interface{ CloseWrite() error }); halves {
+		_ = tcp.CloseWrite()
+	}
+	const lingerTime = 3 * time.Second
+	_ = c.conn.SetReadDeadline(time.Now().Add(lingerTime))
+	_, _ = io.Copy(io.Discard, c.reader)
 	return cause
 }
 

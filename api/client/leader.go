@@ -84,14 +84,14 @@ func (c *Client) exchange(ctx context.Context, build func(context.Context, url.U
 			return nil, fault
 		}
 		response, err := c.http.Do(request)
-		if err == nil && response.Header.Get(api.LeaderHeader) == "" {
+		if err == nil && !c.turnedAway(request, response) {
 			response.Body = body{response.Body, member.String(), release}
 			return response, nil
 		}
 		if err != nil {
 			fault, failures = &UnreachableError{member.String(), errors.Unwrap(err)}, failures+1
-		} else {
-			fault, failures = standbyFault(member, response), 0
+		} else if cause := standbyFault(member, response); response.StatusCode == http.StatusServiceUnavailable || fault == nil || failures > 0 {
+			fault, failures = cause, 0 // else a mere redirect would hide what the leader has said
 		}
 		if release(); c.members.leader() == member {
 			c.members.place(member, false)
@@ -106,6 +106,12 @@ func (c *Client) exchange(ctx context.Context, build func(context.Context, url.U
 			<-time.After(50 * time.Millisecond)
 		}
 	}
+}
+
+// turnedAway reports whether a standby has answered, or a leader whose term ended during a read.
+func (c *Client) turnedAway(request *http.Request, response *http.Response) bool {
+	return response.Header.Get(api.LeaderHeader) != "" ||
+		request.Method == http.MethodGet && response.StatusCode == http.StatusServiceUnavailable && len(c.members.list()) > 1
 }
 
 func standbyFault(member url.URL, response *http.Response) error {

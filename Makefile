@@ -46,7 +46,9 @@ build: ## Build the four programs into bin/
 dist: ## Build tarballs, .deb and .rpm packages and checksums into dist/ (on Linux)
 	VERSION='$(VERSION)' STAMP='$(STAMP)' NFPM='$(NFPM)' packaging/dist $(TARGETS)
 
+# Simulated clusters run on one goroutine, so most of them go without the race detector, which makes them several times slower.
 test: ## Run the tests that need no Java, with the race detector if there is a C compiler
+	go test ./sim -count=1 -run SurvivesFaults -seeds 300 -seed $(SEED)
 	RAPID_SEED=$(SEED) RAPID_NOFAILFILE=1 $(RACE) -count=1 -parallel=8 ./...
 
 test-compat: | $(SPARK_HOME) $(FLINK_HOME) $(HADOOP_HOME) $(API_CLIENT) ## Run real Spark, Flink, MapReduce, HDFS and YARN's clients (needs JDK 17, pip and Maven)

@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	seedCount = flag.Uint64("seeds", 300, "how many seeds to simulate")
+	seedCount = flag.Uint64("seeds", 20, "how many seeds to simulate")
 	firstSeed = flag.Uint64("seed", 1, "the first of them")
 )
 

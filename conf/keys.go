@@ -103,6 +103,8 @@ func (s *Settings) rmKeys() []Key {
 			About: "The nodes' streams. Nodes learn it from `rm.port`"},
 		{Name: "rm.member-port", Default: "8034", set: port(&s.RM.MemberPort),
 			About: "For the other [members](high-availability.md). A single ResourceManager does not open it"},
+		{Name: "rm.leader-expiry", Default: "600ms", set: duration(&s.RM.LeaderExpiry, 100*time.Millisecond),
+			About: "How long the leader may be silent before the other members replace it"},
 		{Name: "rm.client-port", Default: "8032", set: port(&s.RM.ClientPort),
 			About: "Hadoop's client protocol"},
 		{Name: "rm.master-port", Default: "8030", set: port(&s.RM.MasterPort),

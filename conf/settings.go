@@ -80,6 +80,7 @@ type RM struct {
 	ClientPort, MasterPort, AdminPort uint16
 	ProxyPort, MemberPort             uint16
 	NodeExpiry, MasterExpiry          time.Duration
+	LeaderExpiry                      time.Duration
 	MaxAttempts                       int64
 	IncludeFile, ExcludeFile          string
 	// UserQuota bounds the uploads and outputs of each user, which are kept for Retention.

@@ -260,7 +260,7 @@ func TestFailoverAfterACut(t *testing.T) {
 
 func TestFailoverThroughARollingRestart(t *testing.T) {
 	t.Parallel()
-	l, nodes := newTrio(t).startLoad()
+	l, nodes := newTrio(t, steady).startLoad()
 	for _, m := range l.members {
 		equal(t, "the member's exit status", m.stop(syscall.SIGTERM), 0)
 		l.heddle("run", "sleep", "0.5").expect(t, 0)

@@ -27,6 +27,8 @@ type group struct {
 	members []*member
 	// subnet is the group's own part of loopback.
 	subnet string
+	// flags are for each member's daemon.
+	flags []string
 }
 
 // member binds one address and is known by another, where the test's relay passes all its connections on.
@@ -39,9 +41,12 @@ type member struct {
 
 var groups atomic.Int32
 
+// steady keeps a leader in place on a machine that the other tests overload.
+const steady = "--set=rm.leader-expiry=1500ms"
+
 // newGroup starts with a single ResourceManager.
-func newGroup(t testing.TB, queueFile string) *group {
-	g := &group{secured: &secured{cluster: prepareCluster(t, "")}, subnet: fmt.Sprintf("127.%d.%d.", 1+os.Getpid()%200, groups.Add(1))}
+func newGroup(t testing.TB, queueFile string, flags ...string) *group {
+	g := &group{secured: &secured{cluster: prepareCluster(t, "")}, flags: flags, subnet: fmt.Sprintf("127.%d.%d.", 1+os.Getpid()%200, groups.Add(1))}
 	g.env = []string{"XDG_CONFIG_HOME=" + g.path("admin")}
 	t.Cleanup(func() { stopKeepers(t, g.dir) })
 	first := g.newMember()
@@ -61,8 +66,8 @@ func newGroup(t testing.TB, queueFile string) *group {
 	return g
 }
 
-func newTrio(t testing.TB) *group {
-	g := newGroup(t, "")
+func newTrio(t testing.TB, flags ...string) *group {
+	g := newGroup(t, "", flags...)
 	g.newMember().enter()
 	g.newMember().enter()
 	return g
@@ -116,8 +121,10 @@ func (m *member) initialise(made any, flags ...string) {
 	}
 }
 
-func (m *member) start() {
-	args := []string{"--config", m.dir + "/heddle.yaml"}
+func (m *member) start() { m.startWith(m.group.flags...) }
+
+func (m *member) startWith(flags ...string) {
+	args := append([]string{"--config", m.dir + "/heddle.yaml"}, flags...)
 	if readFile(m.queueFile()) != "" {
 		args = append(args, "--set", "scheduler.allocation-file="+m.queueFile(), "--set", "scheduler.reload-interval=50ms")
 	}

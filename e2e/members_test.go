@@ -16,7 +16,7 @@ import (
 
 func TestASingleResourceManagerBecomesTheFirstMemberWithAllItsData(t *testing.T) {
 	t.Parallel()
-	g := newGroup(t, weights(3, 1))
+	g := newGroup(t, weights(3, 1), steady)
 	first := g.members[0]
 	g.join()
 	contains(t, g.rmadmin("members", "list").expect(t, 0).stdout, "the only one")
@@ -60,7 +60,7 @@ func TestASingleResourceManagerBecomesTheFirstMemberWithAllItsData(t *testing.T)
 
 func TestAStandbySendsEveryoneOn(t *testing.T) {
 	t.Parallel()
-	g := newTrio(t)
+	g := newTrio(t, steady)
 	leader, standby := g.leader(), g.standby()
 	equal(t, "where it sends a browser", standby.get("/queues?q=a").expect(t, 307).header.Get("Location"), leader.url+"/queues?q=a")
 	standby.get("/healthz").expect(t, 200)
@@ -91,7 +91,7 @@ func TestAStandbySendsEveryoneOn(t *testing.T) {
 
 func TestMembersComeAndGo(t *testing.T) {
 	t.Parallel()
-	g := newTrio(t)
+	g := newTrio(t, steady)
 	contains(t, g.rmadmin("members", "add", g.subnet+"99:1").expect(t, 1).stderr, "no member answers")
 	contains(t, g.rmadmin("members", "remove", "rm9").expect(t, 1).stderr, "members list")
 	contains(t, g.heddle("init", "--data-dir", g.members[1].dir, "--join", g.leader().url).expect(t, 1).stderr, "empty --data-dir")
@@ -113,7 +113,7 @@ func TestMembersComeAndGo(t *testing.T) {
 
 func TestOneSurvivorCarriesOnAlone(t *testing.T) {
 	t.Parallel()
-	g := newTrio(t)
+	g := newTrio(t, steady)
 	n, survivor := g.join(), g.leader()
 	running := g.start(g.until("go"))
 	g.awaitRunning(running, 1)
@@ -136,7 +136,7 @@ func TestOneSurvivorCarriesOnAlone(t *testing.T) {
 
 func TestAMemberThatWasRefusedSecessionStillTakesTheData(t *testing.T) {
 	t.Parallel()
-	g := newGroup(t, weights(3, 1))
+	g := newGroup(t, weights(3, 1), steady)
 	ana, m := g.token("ana"), g.newMember()
 	m.initialise(&struct{}{}, "--join", g.leader().url)
 	contains(t, g.heddle("init", "--alone", "--data-dir", m.dir).expect(t, 1).stderr, "never been a member")
@@ -169,7 +169,7 @@ func TestAMemberThatWasRefusedSecessionStillTakesTheData(t *testing.T) {
 
 func TestABackupDoesNotLeadBesideTheOtherMembers(t *testing.T) {
 	t.Parallel()
-	g := newTrio(t)
+	g := newTrio(t, steady)
 	id, m := g.start("true"), g.standby()
 	g.rmadmin("backup", g.path("backup")).expect(t, 0)
 	m.stop(syscall.SIGTERM)
@@ -185,7 +185,7 @@ func TestABackupDoesNotLeadBesideTheOtherMembers(t *testing.T) {
 
 func TestARestartedAgentFindsTheMembersThatRemain(t *testing.T) {
 	t.Parallel()
-	g := newTrio(t)
+	g := newTrio(t, steady)
 	first := g.leader()
 	g.url = first.url
 	n := g.join()
@@ -197,7 +197,7 @@ func TestARestartedAgentFindsTheMembersThatRemain(t *testing.T) {
 
 func TestAddingAMemberOutlastsAChangeOfLeader(t *testing.T) {
 	t.Parallel()
-	g := newGroup(t, "")
+	g := newGroup(t, "", steady)
 	g.newMember().enter()
 	leader, third := g.leader(), g.newMember()
 	follower := g.members[1-slices.Index(g.members, leader)]
@@ -214,4 +214,23 @@ func TestAddingAMemberOutlastsAChangeOfLeader(t *testing.T) {
 	signalBoth(syscall.SIGCONT)
 	equal(t, "the status of the command", adding.awaitExit(), 0)
 	contains(t, adding.log(), "rm3")
+}
+
+func TestAMemberStaysWithASilentLeaderUntilItsExpiry(t *testing.T) {
+	t.Parallel()
+	g := newTrio(t, steady)
+	loyal := g.standby()
+	loyal.stop(syscall.SIGTERM)
+	loyal.startWith("--set=rm.leader-expiry=1h")
+	eventually(t, "it has heard from the leader", func() bool { return loyal.get("/").status == 307 })
+	leader := g.leader()
+	rival := g.members[slices.IndexFunc(g.members, func(m *member) bool { return m != leader && m != loyal })]
+	leader.stop(syscall.SIGKILL)
+	rival.awaitLog("Election timeout reached")
+	rival.get("/readyz").expect(t, 503)
+	equal(t, "where it sends a browser", loyal.get("/").expect(t, 307).header.Get("Location"), leader.url+"/")
+
+	loyal.stop(syscall.SIGTERM)
+	loyal.start()
+	g.leader()
 }

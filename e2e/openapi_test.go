@@ -264,7 +264,7 @@ func (d *described) refusals() {
 }
 
 func (d *described) severalHosts() {
-	g := newGroup(d.t, "")
+	g := newGroup(d.t, "", steady)
 	first, second := g.members[0], g.newMember()
 	d.url, d.client = first.url, g.trust.HTTPClient()
 	d.get("/config/preview")

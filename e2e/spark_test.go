@@ -233,7 +233,7 @@ func TestRealSparkOnSeveralHosts(t *testing.T) {
 func TestRealSparkSurvivesAFailover(t *testing.T) {
 	home := peerHome(t, "SPARK")
 	as(t, "nobody", program("heddle"))
-	g := newTrio(t)
+	g := newTrio(t, steady)
 	s := &sparkCluster{cluster: g.cluster, home: home, east: g.join()}
 	g.join()
 	g.explainFailure()

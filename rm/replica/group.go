@@ -29,6 +29,9 @@ type Config struct {
 	Bind netip.Addr
 	// TLS is nil on one host, which has no members.
 	TLS *tls.Config
+	// Expiry is how long the others hear nothing from a leader before they replace it, and it nothing from them before it steps down.
+	// No promise rests on it, so members may differ.
+	Expiry time.Duration
 	// Listen opens the port for members. It is not called for a single ResourceManager.
 	Listen func() (net.Listener, Card, error)
 }
@@ -130,6 +133,7 @@ func (g *Group) start(group string, founding bool) (err error) {
 }
 
 func (g *Group) startRaft(m *member) (*raft.Raft, error) {
+	m.log.config.HeartbeatTimeout, m.log.config.ElectionTimeout, m.log.config.LeaderLeaseTimeout = g.config.Expiry, g.config.Expiry, g.config.Expiry
 	latest, err := m.log.snapshots.List()
 	// A copy of the leader's store is taken again only if a crash came between its arrival and its use.
 	m.log.config.NoSnapshotRestoreOnStart = len(latest) == 0 || latest[0].Size == 0 || latest[0].Index <= g.ledger.applied.Load()

@@ -15,12 +15,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-const (
-	// silence is how long the others hear nothing from a leader before they replace it, and it nothing from them before it steps down.
-	silence = 600 * time.Millisecond
-	// entriesKept is how far a member may fall behind before it needs a copy of the store.
-	entriesKept = 8192
-)
+// entriesKept is how far a member may fall behind before it needs a copy of the store.
+const entriesKept = 8192
 
 // log is raft's own files, in a directory beside the store.
 type log struct {
@@ -46,7 +42,6 @@ func openLog(dir string, id raft.ServerID) (l log, err error) {
 	logger := hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: io.Discard, Level: hclog.Off})
 	logger.RegisterSink(&logSink{said: map[string]time.Time{}})
 	l.config.LocalID, l.config.Logger = id, logger
-	l.config.HeartbeatTimeout, l.config.ElectionTimeout, l.config.LeaderLeaseTimeout = silence, silence, silence
 	l.config.SnapshotInterval, l.config.SnapshotThreshold, l.config.TrailingLogs = 2*time.Second, entriesKept/16, entriesKept
 	l.config.ShutdownOnRemove, l.config.NoLegacyTelemetry = false, true
 	if err := os.MkdirAll(logDir(dir), 0o700); err != nil {

@@ -91,7 +91,7 @@ func Open(settings *conf.Settings, options Options) (_ *Server, err error) {
 		err = s.listen(config)
 	}
 	if err == nil {
-		err = s.group.Start(replica.Config{Bind: s.own.Bind, TLS: s.certificates.MemberConfig(), Listen: s.listenForMembers})
+		err = s.group.Start(replica.Config{Bind: s.own.Bind, TLS: s.certificates.MemberConfig(), Expiry: s.own.LeaderExpiry, Listen: s.listenForMembers})
 	}
 	if err == nil && setup.Group == "" {
 		s.First, err = s.newLeader(s.group.AwaitLead(context.Background()))

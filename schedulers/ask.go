@@ -32,8 +32,9 @@ type Ask struct {
 	// waitingSince is when it last got a container, or began to want one.
 	waitingSince instant
 	running      chain
-	// live is the length of running.
-	live int
+	// live is the length of running, and number holds while that is not zero.
+	live   int
+	number askNumber
 
 	App *App
 	// Tag is the caller's, to tell its asks apart.

@@ -14,16 +14,16 @@ func (e *Engine) Audit() error {
 		}
 	}
 	for _, app := range e.apps {
-		faults = append(faults, app.Audit())
+		faults = append(faults, e.AuditApp(app))
 	}
 	return errors.Join(faults...)
 }
 
-// AuditNode is, like App.Audit, a part that visits containers. The parts need not be done at one moment.
+// AuditNode is, like AuditApp, a part that visits containers. The parts need not be done at one moment.
 func (e *Engine) AuditNode(n *Node) error {
 	var used, doomed Vector
 	containers := 0
-	for c := range n.Containers() {
+	for c := range e.ContainersOn(n) {
 		if used, containers = used.Add(c.Ask.Size), containers+1; c.doomed {
 			doomed = doomed.Add(c.Ask.Size)
 		}
@@ -37,11 +37,11 @@ func (e *Engine) AuditNode(n *Node) error {
 	return nil
 }
 
-// Audit recounts the app's containers.
-func (a *App) Audit() error {
+// AuditApp recounts an app's containers.
+func (e *Engine) AuditApp(a *App) error {
 	for ask := range a.asks() {
 		live := 0
-		for range ask.running.newestFirst(ofAsk) {
+		for range e.register.newestFirst(ask.running, ofAsk) {
 			live++
 		}
 		if live != ask.live {
@@ -70,8 +70,8 @@ func (e *Engine) AuditTotals() error {
 	for _, app := range e.apps {
 		pending += a.app(app, running)
 	}
-	a.expect(containers == e.containers && a.live == containers && pending == e.pendingContainers,
-		"%d containers run and %d are pending, where the engine counts %d and %d", containers, pending, e.containers, e.pendingContainers)
+	a.expect(containers == e.register.tenancies.count() && a.live == containers && pending == e.pendingContainers,
+		"%d containers run and %d are pending, where the engine counts %d and %d", containers, pending, e.register.tenancies.count(), e.pendingContainers)
 	for _, g := range e.userGates {
 		a.gate(g, running[g])
 	}
@@ -110,9 +110,11 @@ func (a *audit) post(ask *Ask, entry book) {
 }
 
 func (a *audit) node(n *Node) (containers int) {
-	for c := n.running.oldest; c != nil && n.doomed != (Vector{}); c = c.links[ofNode].newer {
-		if c.doomed {
-			a.post(c.Ask, book{doomed: c.Ask.Size})
+	if n.doomed != (Vector{}) {
+		for c := range a.ContainersOn(n) {
+			if c.doomed {
+				a.post(c.Ask, book{doomed: c.Ask.Size})
+			}
 		}
 	}
 	a.expect(a.held[n] == n.held, "node %s counts %v held, and has %v", n.ID, n.held, a.held[n])

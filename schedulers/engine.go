@@ -32,7 +32,7 @@ type Engine struct {
 	// partitions[0] holds the nodes without a label.
 	partitions []*Partition
 	nextNode   uint32
-	containers int
+	register   register
 
 	// entitlementsStale and sharesStale defer work that follows a change to the
 	// tree or the cluster's size, so that a burst of changes pays for it once.

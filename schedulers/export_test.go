@@ -4,4 +4,4 @@ package schedulers
 func (e *Engine) Partition() *Partition { return e.partitions[0] }
 
 // Doomed reports whether the container is a victim of preemption.
-func (c *Container) Doomed() bool { return c.doomed }
+func (c Container) Doomed() bool { return c.doomed }

@@ -23,6 +23,8 @@ type Node struct {
 	used       Vector
 	containers int
 	running    chain
+	// number holds while it has containers.
+	number nodeNumber
 	// held is kept for asks, and doomed is the part of used that preemption is freeing.
 	held, doomed Vector
 

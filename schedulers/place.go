@@ -2,7 +2,7 @@ package schedulers
 
 // round is the scratch space of one call to Schedule.
 type round struct {
-	placed []*Container
+	placed []Container
 	// These looked as if they fitted, and did not.
 	passedBranches []*branch
 	passedAsks     []*Ask
@@ -10,7 +10,7 @@ type round struct {
 
 // Schedule places containers until nothing more fits, or it has placed limit.
 // A gang is never split for that. The result is valid until the next call.
-func (e *Engine) Schedule(limit int) []*Container {
+func (e *Engine) Schedule(limit int) []Container {
 	e.settle()
 	e.admitMasters()
 	clear(e.round.placed)

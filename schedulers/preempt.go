@@ -15,7 +15,7 @@ const (
 
 // Victim is a container that must end, and the app that it makes room for.
 type Victim struct {
-	*Container
+	Container
 	For *App
 }
 

@@ -21,7 +21,7 @@ func (w *world) settle() (killed, placed int) {
 		w.pass(time.Second)
 		gained := w.scheduleWithinMaximums()
 		w.Preempt()
-		lost := w.end((*Container).Doomed, true)
+		lost := w.end(Container.Doomed, true)
 		if killed, placed = killed+lost, placed+gained; gained+lost > 0 {
 			quiet = 0
 		}
@@ -69,7 +69,7 @@ func TestTheBooksBalanceAndSteadyDemandEndsInNoMoreKills(t *testing.T) {
 				w.Preempt()
 			}
 		}
-		actions["victims end"] = func(*rapid.T) { w.end((*Container).Doomed, true) }
+		actions["victims end"] = func(*rapid.T) { w.end(Container.Doomed, true) }
 		actions[""] = func(t *rapid.T) {
 			w.scheduleWithinMaximums()
 			w.audit()

@@ -78,8 +78,8 @@ func (r *rehearsal) overLimit() *branch {
 }
 
 // take dooms a container with all that must end with it, if their queues can spare them.
-func (r *rehearsal) take(c *Container) bool {
-	u := unitOf(c)
+func (r *rehearsal) take(c Container) bool {
+	u := r.register.unitOf(c)
 	if u.setDoomed(true); !r.mayLose(c.Ask.branch) {
 		u.setDoomed(false)
 		return false
@@ -97,9 +97,9 @@ func (r *rehearsal) restoreFrom(mark int) {
 
 // eachCandidate visits the containers that could be taken, best first, until visit returns false.
 // Each is doomed during the visit only if visit takes it.
-func (r *rehearsal) eachCandidate(visit func(*Container) bool) {
+func (r *rehearsal) eachCandidate(visit func(Container) bool) {
 	for ask := range r.donors.asks(r.masters) {
-		for c := range ask.running.newestFirst(ofAsk) {
+		for c := range r.register.newestFirst(ask.running, ofAsk) {
 			if c.doomed || !c.Node.offering {
 				continue
 			}
@@ -118,7 +118,7 @@ func (r *rehearsal) eachCandidate(visit func(*Container) bool) {
 func (r *rehearsal) makeHeadroom() bool {
 	for full := r.overLimit(); full != nil; full = r.overLimit() {
 		found := false
-		r.eachCandidate(func(c *Container) bool {
+		r.eachCandidate(func(c Container) bool {
 			found = c.Ask.branch.within(full) && r.take(c)
 			return !found
 		})
@@ -146,7 +146,7 @@ func (r *rehearsal) makeRoom() (best *Node) {
 		return best
 	}
 	mark, tried, plans, fewest := len(r.taken), map[*Node]bool{}, 0, 0
-	r.eachCandidate(func(c *Container) bool {
+	r.eachCandidate(func(c Container) bool {
 		if tried[c.Node] || !usable(c.Node) {
 			return true
 		}
@@ -168,7 +168,7 @@ func (r *rehearsal) makeRoom() (best *Node) {
 
 // clear takes victims on one node until the ask fits there. It returns how many containers that ends.
 func (r *rehearsal) clear(n *Node) (cleared bool, cost int) {
-	for _, c := range r.donors.candidatesOn(n, r.masters) {
+	for _, c := range r.donors.candidates(r.register.newestFirst(n.running, ofNode), r.masters) {
 		if !c.doomed && r.take(c) {
 			if cost += len(r.taken[len(r.taken)-1]); r.fits(n) {
 				return true, cost

@@ -15,7 +15,7 @@ type Totals struct {
 
 // Totals returns the sums over all partitions.
 func (e *Engine) Totals() Totals {
-	totals := Totals{Pending: e.root.pending(), Containers: e.containers, PendingContainers: e.pendingContainers, HeldContainers: len(e.holds), MemoryOnly: e.plan.MemoryOnly}
+	totals := Totals{Pending: e.root.pending(), Containers: e.register.tenancies.count(), PendingContainers: e.pendingContainers, HeldContainers: len(e.holds), MemoryOnly: e.plan.MemoryOnly}
 	for _, b := range e.root.branches {
 		totals.Capacity = totals.Capacity.Add(b.partition.Total)
 		totals.Used, totals.Held = totals.Used.Add(b.running()), totals.Held.Add(b.held)

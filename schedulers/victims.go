@@ -78,7 +78,7 @@ func (list donors) asks(masters bool) iter.Seq[*Ask] {
 		for _, d := range list {
 			for _, app := range d.sortedApps() {
 				for _, ask := range slices.Backward(app.asks) {
-					if ask.running.newest != nil && (masters || !ask.Master) && !yield(ask) {
+					if ask.live > 0 && (masters || !ask.Master) && !yield(ask) {
 						return
 					}
 				}
@@ -101,16 +101,16 @@ func (d *donor) sortedApps() []donorApp {
 	return d.apps
 }
 
-// candidatesOn lists a node's containers in the order in which they are taken: masters
+// candidates lists a node's containers in the order in which they are taken: masters
 // last, then furthest above share, then last in their leaf's order, then youngest.
-func (list donors) candidatesOn(n *Node, masters bool) []*Container {
+func (list donors) candidates(newestFirst iter.Seq[Container], masters bool) []Container {
 	type candidate struct {
-		*Container
+		Container
 		donor int
 		key   key
 	}
 	var candidates []candidate
-	for c := range n.running.newestFirst(ofNode) {
+	for c := range newestFirst {
 		app := c.Ask.branch
 		if c.doomed || c.Ask.Master && !masters || app.parent == nil {
 			continue
@@ -124,7 +124,7 @@ func (list donors) candidatesOn(n *Node, masters bool) []*Container {
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.donor, b.donor), b.key.compare(a.key)) })
-	containers := make([]*Container, len(candidates))
+	containers := make([]Container, len(candidates))
 	for i, c := range candidates {
 		containers[i] = c.Container
 	}
@@ -143,15 +143,15 @@ func (list donors) find(d *donor) int {
 }
 
 // unit is containers that end together: one, a whole gang, or all that a master's app has.
-type unit []*Container
+type unit []Container
 
-func unitOf(c *Container) (u unit) {
+func (r *register) unitOf(c Container) (u unit) {
 	if !c.Ask.Gang && !c.Ask.Master {
 		return unit{c}
 	}
 	for ask := range c.Ask.App.asks() {
 		if ask == c.Ask || c.Ask.Master {
-			for member := range ask.running.newestFirst(ofAsk) {
+			for member := range r.newestFirst(ask.running, ofAsk) {
 				if !member.doomed {
 					u = append(u, member)
 				}

@@ -33,7 +33,7 @@ type world struct {
 	nodes             []*Node
 	apps              []*App
 	asks              []*Ask
-	containers        []*Container
+	containers        []Container
 	lastSeq           uint32
 }
 
@@ -159,12 +159,12 @@ func (w *world) submit() {
 }
 
 // end releases the containers that match, each gang whole, and has their apps ask for them again if they are to.
-func (w *world) end(match func(*Container) bool, askAgain bool) (ended int) {
+func (w *world) end(match func(Container) bool, askAgain bool) (ended int) {
 	gangs := map[*Ask]bool{}
 	for _, c := range w.containers {
 		gangs[c.Ask] = gangs[c.Ask] || c.Ask.Gang && match(c)
 	}
-	w.containers = slices.DeleteFunc(w.containers, func(c *Container) bool {
+	w.containers = slices.DeleteFunc(w.containers, func(c Container) bool {
 		if !gangs[c.Ask] && !match(c) {
 			return false
 		}
@@ -205,19 +205,19 @@ func (w *world) actions() map[string]func(*rapid.T) {
 			for range min(len(w.containers), w.between(1, 5)) {
 				if len(w.containers) > 0 {
 					chosen := pickOf(w, w.containers)
-					w.end(func(c *Container) bool { return c == chosen }, w.oneIn(2))
+					w.end(func(c Container) bool { return c == chosen }, w.oneIn(2))
 				}
 			}
 		},
 		"lose a node": func(*rapid.T) {
 			if n := pickOf(w, w.nodes); len(w.nodes) > 1 {
-				w.end(func(c *Container) bool { return c.Node == n }, true)
+				w.end(func(c Container) bool { return c.Node == n }, true)
 				w.RemoveNode(n)
 				w.nodes = slices.DeleteFunc(w.nodes, func(other *Node) bool { return other == n })
 			}
 		},
 		"an app ends": onApp(func(app *App) {
-			w.end(func(c *Container) bool { return c.Ask.App == app }, false)
+			w.end(func(c Container) bool { return c.Ask.App == app }, false)
 			w.Remove(app)
 			w.apps = slices.DeleteFunc(w.apps, func(other *App) bool { return other == app })
 			w.asks = slices.DeleteFunc(w.asks, func(ask *Ask) bool { return ask.App == app })

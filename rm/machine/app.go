@@ -8,6 +8,7 @@ import (
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/api/hadoop"
+	"github.com/heddle-rm/heddle/api/nodepb"
 	"github.com/heddle-rm/heddle/rm/store"
 	"github.com/heddle-rm/heddle/rm/store/storepb"
 	"github.com/heddle-rm/heddle/schedulers"
@@ -23,7 +24,9 @@ type app struct {
 	// stirred lists the stages whose demand may have changed.
 	stirred []*stage
 	// running is keyed by container number.
-	running       map[uint32]*run
+	running map[uint32]run
+	// kills has the containers that must end. Each is sent again if its node reconnects.
+	kills         map[uint32]*nodepb.Kill
 	lastContainer uint32
 	records       uint64
 	changed       bool
@@ -41,7 +44,7 @@ type app struct {
 
 func (m *Machine) newApp(row store.App, spec *store.Spec) (*app, error) {
 	row.State, row.Tasks, row.Preempted, row.Flawless = api.StateAccepted, api.TaskCounts{}, 0, true
-	a := &app{App: row, job: spec.Job, context: spec.Context, secret: spec.Secret, terms: spec.Terms, running: map[uint32]*run{}}
+	a := &app{App: row, job: spec.Job, context: spec.Context, secret: spec.Secret, terms: spec.Terms, running: map[uint32]run{}}
 	if a.Unmanaged {
 		a.Attempts, a.dialogue = 1, dialogue{attempt: 1, deadline: m.now.Add(m.config.MasterExpiry)}
 	}
@@ -121,12 +124,13 @@ func (a *app) stir(s *stage) {
 	}
 }
 
-func (a *app) apply(record *storepb.Run) {
+func (a *app) apply(record *storepb.Run, at berth) {
 	s := a.stages[record.Stage]
 	a.records = record.Index + 1
 	a.follow(s, record)
 	if record.State != storepb.Run_RUNNING {
 		delete(a.running, record.Container)
+		delete(a.kills, record.Container)
 		a.Flawless = a.Flawless && (record.State == storepb.Run_SUCCEEDED || record.State == storepb.Run_KILLED)
 		a.meter.Add(record, s.Size, record.FinishedUnixMs-record.StartedUnixMs)
 		if s.startsMs -= a.sinceSubmission(record.StartedUnixMs); record.State == storepb.Run_PREEMPTED {
@@ -142,7 +146,7 @@ func (a *app) apply(record *storepb.Run) {
 		a.want(s, 1) // asks are not stored
 	}
 	s.startsMs += a.sinceSubmission(record.StartedUnixMs)
-	a.running[record.Container], a.lastContainer = newRun(record), max(a.lastContainer, record.Container)
+	a.running[record.Container], a.lastContainer = newRun(record, at), max(a.lastContainer, record.Container)
 	a.count(s, api.TaskCounts{Waiting: -1, Running: 1})
 	if a.State == api.StateAccepted {
 		a.State, a.Started = api.StateRunning, time.UnixMilli(record.StartedUnixMs).UTC()

@@ -61,9 +61,9 @@ func (a *app) masterless() bool {
 }
 
 // granted lists the running containers that masters asked for, oldest first.
-func (a *app) granted() (runs []*run) {
+func (a *app) granted() (runs []run) {
 	for r := range a.runs() {
-		if r.node != nil && a.stages[r.Stage].class != nil {
+		if a.stages[r.Stage].class != nil {
 			runs = append(runs, r)
 		}
 	}
@@ -79,10 +79,10 @@ func (m *Machine) endOrphans(a *app) {
 		kill := &nodepb.Kill{Ending: nodepb.Ending_KILLED, Status: api.StatusOrphaned, Message: "its application master ended"}
 		switch earlier := r.Attempt != a.dialogue.attempt; {
 		case a.masterless() || earlier && !a.terms.KeepContainers:
-			m.stop(r, kill)
-		case earlier && r.node.link != nil:
+			m.stop(a, r, kill)
+		case earlier && m.nodeOf(r).link != nil:
 			kill.Id, kill.OnlyUnstarted = m.wireID(r), true
-			m.sendKill(r.node, kill)
+			m.sendKill(m.nodeOf(r), kill)
 		}
 	}
 }
@@ -105,7 +105,7 @@ func (m *Machine) failMaster(a *app, cause string) {
 	}
 	for _, r := range a.running {
 		if r.Stage == 0 {
-			m.stop(r, &nodepb.Kill{Status: api.StatusKilled, Message: cause})
+			m.stop(a, r, &nodepb.Kill{Status: api.StatusKilled, Message: cause})
 		}
 	}
 }

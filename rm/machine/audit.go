@@ -47,13 +47,13 @@ func (m *Machine) AuditPart(part, parts int) []string {
 	}
 	for _, a := range m.appOrder {
 		if int(a.ID.Seq)%parts == part {
-			found.add(cmp.Or(a.engine.Audit(), a.audit()))
+			found.add(cmp.Or(m.engine.AuditApp(a.engine), m.auditApp(a)))
 		}
 	}
 	return found
 }
 
-func (a *app) audit() error {
+func (m *Machine) auditApp(a *app) error {
 	var sum api.TaskCounts
 	for _, s := range a.stages {
 		t := s.Tasks
@@ -71,8 +71,8 @@ func (a *app) audit() error {
 		task := [2]uint32{r.Stage, r.Task}
 		if tasks[task] || a.stages[r.Stage].repeats.byTask[r.Task] != nil {
 			return fmt.Errorf("task %d of %s runs, and runs or waits a second time", r.Task, a.ID)
-		} else if r.container.Node != r.node.engine || r.node.ID != r.Node {
-			return fmt.Errorf("task %d of %s is not on node %s", r.Task, a.ID, r.Node)
+		} else if c, n := m.engine.Container(r.container), m.nodeOf(r); c.Node != n.engine || c.Ask.App != a.engine || c.Tag != r.Container {
+			return fmt.Errorf("task %d of %s is not on node %s", r.Task, a.ID, n.ID)
 		}
 		tasks[task] = true
 	}

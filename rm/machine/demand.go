@@ -58,8 +58,8 @@ func (m *Machine) Demand(id api.AttemptID, demand Demand) (worthWaiting bool, er
 		}
 	}
 	for _, released := range demand.Releases {
-		if r := a.running[released.Seq]; r != nil && a.stages[r.Stage].class != nil && r.ContainerID(m.meta.Cluster) == released {
-			m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Status: api.StatusLost, Message: "released by its application master"})
+		if r, runs := a.running[released.Seq]; runs && a.stages[r.Stage].class != nil && r.ContainerID(m.meta.Cluster) == released {
+			m.stop(a, r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Status: api.StatusLost, Message: "released by its application master"})
 		}
 	}
 	m.hear(a, &demand)

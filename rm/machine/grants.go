@@ -50,12 +50,9 @@ func (m *Machine) Collect(id api.AttemptID, responseID int32, patient bool) (All
 	} else if patient && len(d.granted)+len(d.completed) == 0 {
 		return Allocation{}, ErrNoNews
 	}
-	answer := Allocation{ResponseID: nextResponseID(responseID), Completed: d.completed, Changed: m.changedNodes(d.nodeNews),
+	answer := Allocation{ResponseID: nextResponseID(responseID), Granted: d.granted, Completed: d.completed, Changed: m.changedNodes(d.nodeNews),
 		Headroom: m.config.Options.Extras.Resources(m.engine.Headroom(a.engine)), Priority: a.Priority, Nodes: len(m.links), Secret: a.secret}
-	for _, r := range d.granted {
-		answer.Granted = append(answer.Granted, m.grant(a, r))
-	}
-	d.doomed = slices.DeleteFunc(d.doomed, func(r *run) bool { return a.running[r.Container] != r })
+	d.doomed = slices.DeleteFunc(d.doomed, func(r run) bool { return a.running[r.Container] != r })
 	for _, r := range d.doomed {
 		answer.Doomed = append(answer.Doomed, r.ContainerID(m.meta.Cluster))
 	}
@@ -63,9 +60,9 @@ func (m *Machine) Collect(id api.AttemptID, responseID int32, patient bool) (All
 	return answer, nil
 }
 
-func (m *Machine) grant(a *app, r *run) Grant {
-	s := a.stages[r.Stage]
-	return Grant{ID: r.ContainerID(m.meta.Cluster), Class: *s.class, Size: s.Size, Node: r.Node, Address: r.node.rpcAddress(), WebAddress: r.node.Address}
+func (m *Machine) grant(a *app, r run) Grant {
+	s, n := a.stages[r.Stage], m.nodeOf(r)
+	return Grant{ID: r.ContainerID(m.meta.Cluster), Class: *s.class, Size: s.Size, Node: n.ID, Address: n.rpcAddress(), WebAddress: n.Address}
 }
 
 // grantEnded is stage.ended for a container that is never repeated, since its master asks again.

@@ -22,7 +22,7 @@ func (m *Machine) Place() (more bool) {
 		m.epochStored = true
 		m.saveMeta()
 	}
-	runs := make([]*run, len(placed))
+	runs := make([]run, len(placed))
 	for i, c := range placed {
 		runs[i] = m.assign(c)
 	}
@@ -50,7 +50,7 @@ func (m *Machine) Place() (more bool) {
 }
 
 // assign gives a container to a waiting task.
-func (m *Machine) assign(c *schedulers.Container) *run {
+func (m *Machine) assign(c schedulers.Container) run {
 	a, n := m.apps[c.Ask.App.Seq], m.nodes[c.Node.ID]
 	s := a.stages[c.Ask.Tag]
 	record := s.nextRun(m.blankRecord(), n.ID)
@@ -61,14 +61,12 @@ func (m *Machine) assign(c *schedulers.Container) *run {
 		record.Attempt = a.dialogue.attempt
 	}
 	record.Node, record.StartedUnixMs = n.ID, m.now.UnixMilli()
-	m.record(a, record)
-	r := a.running[record.Container]
-	r.bind(n, c)
-	return r
+	m.record(a, record, moor(record.Container, n, c))
+	return a.running[record.Container]
 }
 
-func (m *Machine) launch(r *run) {
-	a := m.apps[r.App]
+func (m *Machine) launch(r run) {
+	a, n := m.apps[r.App], m.nodeOf(r)
 	s := a.stages[r.Stage]
 	if s.env == nil {
 		s.env = a.stageEnv(s)
@@ -88,9 +86,9 @@ func (m *Machine) launch(r *run) {
 		MemoryMb: s.size.MemoryMB, Vcores: s.size.VCores, Gpus: s.Size.Named[api.GPUs], TimeLimitMs: s.timeLimit.Milliseconds(),
 	}
 	if attempt := (api.AttemptID{App: a.ID, Number: r.Attempt}); s.class != nil {
-		launch.Master, launch.NodePassword = true, a.secret.ForNode(attempt, r.Node).Password
-		launch.StartPassword = a.secret.ForContainer(launch.Id.Value(), r.Node).Password
-		a.dialogue.granted = append(a.dialogue.granted, r)
+		launch.Master, launch.NodePassword = true, a.secret.ForNode(attempt, n.ID).Password
+		launch.StartPassword = a.secret.ForContainer(launch.Id.Value(), n.ID).Password
+		a.dialogue.granted = append(a.dialogue.granted, m.grant(a, r))
 	} else if launch.Master {
 		launch.Context, launch.MasterPassword = a.context, a.secret.ForMaster(attempt).Password
 		launch.Env = append(launch.Env, "APPLICATION_WEB_PROXY_BASE="+api.ProxyPath(a.ID), fmt.Sprint("APP_SUBMIT_TIME_ENV=", a.Submitted.UnixMilli()))
@@ -101,7 +99,7 @@ func (m *Machine) launch(r *run) {
 	if s.spec.Workdir == "" {
 		launch.Files, launch.Inputs = wireFiles(slices.Concat(a.job.Files, s.spec.Files)), a.parentsWithOutputs(s)
 	}
-	command := m.commandFor(r.node, launch.SizeVT())
+	command := m.commandFor(n, launch.SizeVT())
 	command.Launch = append(command.Launch, launch)
 }
 

@@ -52,12 +52,14 @@ type Machine struct {
 
 	apps map[uint32]*app
 	// appOrder is sorted by id, and nodeOrder by name.
-	appOrder  []*app
-	nodes     map[string]*node
-	nodeOrder []*node
-	links     map[Link]*node
-	tickets   tickets
-	nodeNews  nodeNews
+	appOrder      []*app
+	nodes         map[string]*node
+	nodeOrder     []*node
+	nodesByNumber map[nodeNumber]*node
+	lastNode      nodeNumber
+	links         map[Link]*node
+	tickets       tickets
+	nodeNews      nodeNews
 	// hostsByName has the hosts that each name may stand for.
 	hostsByName map[string][]string
 	// cooling lists the apps with a task in back-off.

@@ -37,7 +37,7 @@ func (m *Machine) Guest(nodeID string, id api.AppID) (owner string, job *api.Job
 		return "", nil, false
 	}
 	if n := m.nodes[nodeID]; n != nil && n.engine != nil {
-		for c := range n.engine.Containers() {
+		for c := range m.engine.ContainersOn(n.engine) {
 			if c.Ask.App == a.engine {
 				return a.User, a.job, true
 			}
@@ -126,13 +126,14 @@ func (m *Machine) Signal(caller auth.Caller, id api.ContainerID, number int32) e
 	if err != nil {
 		return err
 	}
-	r := a.running[id.Seq]
-	if r == nil || r.Attempt != id.Attempt {
+	r, runs := a.running[id.Seq]
+	n := m.nodeOf(r)
+	if !runs || r.Attempt != id.Attempt {
 		return api.Errorf(api.CodeNotFound, "%s does not run", id)
-	} else if r.node.link == nil {
-		return api.Errorf(api.CodeConflict, "%s is on node %s, which does not answer", id, r.Node)
+	} else if n.link == nil {
+		return api.Errorf(api.CodeConflict, "%s is on node %s, which does not answer", id, n.ID)
 	}
-	command := m.commandFor(r.node, idBytes)
+	command := m.commandFor(n, idBytes)
 	command.Signal = append(command.Signal, &nodepb.Signal{Id: m.wireID(r), Number: number})
 	return nil
 }

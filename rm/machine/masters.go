@@ -29,13 +29,13 @@ type dialogue struct {
 	// deadline is when the master is ended unless it is heard from, or zero.
 	deadline time.Time
 	// granted and completed are yet to be told, and last is the answer that a repeated request gets again.
-	granted   []*run
+	granted   []Grant
 	completed []*storepb.Run
 	last      Allocation
 	// heard is the index after the last completion that the master is known to have got.
 	heard uint64
 	// doomed lists the victims of preemption, and nodeNews counts the changes to nodes that have been told.
-	doomed    []*run
+	doomed    []run
 	nodeNews  uint64
 	blacklist map[string]bool
 }
@@ -87,7 +87,7 @@ func (m *Machine) RegisterMaster(id api.AttemptID, said api.Attempt) (Welcome, e
 	}
 	welcome := Welcome{Queue: a.Queue, Secret: a.secret}
 	for _, r := range a.granted() {
-		if r.Attempt != id.Number && r.kill == nil {
+		if r.Attempt != id.Number && a.kills[r.Container] == nil {
 			welcome.Kept = append(welcome.Kept, m.grant(a, r))
 		}
 	}

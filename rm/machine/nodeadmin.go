@@ -104,9 +104,9 @@ func (m *Machine) enforceDrain(n *node) {
 	if n.DrainBy.IsZero() || m.now.Before(n.DrainBy) || !n.draining() {
 		return
 	}
-	for c := range n.engine.Containers() {
-		_, r := m.runOf(c)
-		m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_LOST, Message: "its node's time to drain was up"})
+	for c := range m.engine.ContainersOn(n.engine) {
+		a, r := m.runOf(c)
+		m.stop(a, r, &nodepb.Kill{Ending: nodepb.Ending_LOST, Message: "its node's time to drain was up"})
 	}
 }
 

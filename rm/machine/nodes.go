@@ -24,9 +24,13 @@ const (
 	idBytes      = 32
 )
 
+// nodeNumber counts the nodes that a machine has known, from 1.
+type nodeNumber uint32
+
 // node is a worker that the cluster knows.
 type node struct {
 	store.Node
+	number nodeNumber
 	// engine is nil once the node has left, and link while it is not connected.
 	engine *schedulers.Node
 	link   Link
@@ -86,8 +90,9 @@ func (m *Machine) saveNode(n *node) {
 }
 
 func (m *Machine) addNode(row store.Node) *node {
-	n := &node{Node: row}
-	m.nodes[n.ID] = n
+	m.lastNode++
+	n := &node{Node: row, number: m.lastNode}
+	m.nodes[n.ID], m.nodesByNumber[n.number] = n, n
 	i, _ := slices.BinarySearchFunc(m.nodeOrder, n, func(a, b *node) int { return cmp.Compare(a.ID, b.ID) })
 	m.nodeOrder = slices.Insert(m.nodeOrder, i, n)
 	return n
@@ -167,19 +172,19 @@ func (m *Machine) reconcile(n *node, report *nodepb.Report, unbroken bool) {
 	present := map[api.ContainerID]bool{}
 	for _, id := range report.GetRunning() {
 		present[id.Value()] = true
-		if _, r := m.claim(n, id.Value()); r == nil {
+		if a, r := m.claim(n, id.Value()); a == nil {
 			m.sendKill(n, &nodepb.Kill{Id: id, Ending: nodepb.Ending_KILLED, Message: "superseded"})
-		} else if r.kill != nil {
-			m.sendKill(n, r.kill)
+		} else if kill := a.kills[r.Container]; kill != nil {
+			m.sendKill(n, kill)
 		}
 	}
 	for _, exit := range report.GetExits() {
 		present[exit.Id.Value()] = true
 	}
-	for c := range n.engine.Containers() {
+	for c := range m.engine.ContainersOn(n.engine) {
 		switch a, r := m.runOf(c); {
 		case present[r.ContainerID(m.meta.Cluster)]:
-		case unbroken && r.kill == nil && a.stages[r.Stage].spec.Gang:
+		case unbroken && a.kills[r.Container] == nil && a.stages[r.Stage].spec.Gang:
 			m.launch(r) // losing it would run the other members a second time
 		case unbroken:
 			m.end(a, r, &nodepb.Exit{Ending: nodepb.Ending_LOST, Unstarted: true, Message: "a daemon restarted before it had started"})
@@ -224,7 +229,7 @@ func (m *Machine) takeExits(n *node, exits []*nodepb.Exit) {
 	command := m.commandFor(n, idBytes*len(exits))
 	command.Forget = slices.Grow(command.Forget, len(exits))
 	for _, exit := range exits {
-		if a, r := m.claim(n, exit.Id.Value()); r != nil {
+		if a, r := m.claim(n, exit.Id.Value()); a != nil {
 			m.end(a, r, exit)
 		}
 		command.Forget = append(command.Forget, exit.Id)
@@ -282,7 +287,7 @@ func (m *Machine) checkNodes(elapsed time.Duration) {
 // remove takes a node out of the cluster. Its tasks run again without using a retry.
 func (m *Machine) remove(n *node, state api.NodeState, cause string) {
 	m.hangUp(n, errors.New(cause))
-	for c := range n.engine.Containers() {
+	for c := range m.engine.ContainersOn(n.engine) {
 		m.lose(c, cause)
 	}
 	m.engine.RemoveNode(n.engine)
@@ -303,6 +308,7 @@ func (m *Machine) forgetLongGoneNodes() {
 		if n.Gone == "" || m.now.Sub(n.Left) < goneNodeLifetime {
 			return false
 		}
+		delete(m.nodesByNumber, n.number)
 		if delete(m.nodes, n.ID); n.change.element != nil {
 			m.nodeNews.latest.Remove(n.change.element)
 		}

@@ -69,8 +69,8 @@ func (m *Machine) requestAll(a *app) {
 // killGang ends the other members' containers.
 func (m *Machine) killGang(a *app, s *stage) {
 	for r := range a.runs() {
-		if r.node != nil && int(r.Stage) == s.index {
-			m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: "another member of its gang ended"})
+		if int(r.Stage) == s.index {
+			m.stop(a, r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: "another member of its gang ended"})
 		}
 	}
 }
@@ -98,7 +98,7 @@ func (m *Machine) tellNextNodes() {
 	for seen := 0; seen < placementsPerRound && len(d.untold) > 0; d.untold = d.untold[1:] {
 		if n := d.untold[0].engine; n != nil {
 			seen += n.Count()
-			for c := range n.Containers() {
+			for c := range m.engine.ContainersOn(n) {
 				if c.Ask.App == d.engine {
 					m.stopKilled(d.app, d.running[c.Tag])
 				}
@@ -110,17 +110,20 @@ func (m *Machine) tellNextNodes() {
 	}
 }
 
-func (m *Machine) stopKilled(a *app, r *run) {
-	m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: a.Diagnostics})
+func (m *Machine) stopKilled(a *app, r run) {
+	m.stop(a, r, &nodepb.Kill{Ending: nodepb.Ending_KILLED, Message: a.Diagnostics})
 }
 
 // stop has a container ended. A node that is not connected is told when it reports.
-func (m *Machine) stop(r *run, kill *nodepb.Kill) {
-	if r.kill != nil {
+func (m *Machine) stop(a *app, r run, kill *nodepb.Kill) {
+	if a.kills[r.Container] != nil {
 		return
+	} else if a.kills == nil {
+		a.kills = map[uint32]*nodepb.Kill{}
 	}
-	if kill.Id, r.kill = m.wireID(r), kill; r.node.link != nil {
-		m.sendKill(r.node, kill)
+	kill.Id, a.kills[r.Container] = m.wireID(r), kill
+	if n := m.nodeOf(r); n.link != nil {
+		m.sendKill(n, kill)
 	}
 }
 
@@ -168,7 +171,7 @@ func (m *Machine) preempt() {
 		}
 		winner := m.apps[victim.For.Seq]
 		m.notePreemption(loser, winner, r)
-		m.stop(r, &nodepb.Kill{Ending: nodepb.Ending_PREEMPTED, GraceMs: &graceMs,
+		m.stop(loser, r, &nodepb.Kill{Ending: nodepb.Ending_PREEMPTED, GraceMs: &graceMs,
 			Message: fmt.Sprintf("preempted by scheduler, to make room for %s in queue %s", winner.ID, winner.Queue)})
 	}
 }

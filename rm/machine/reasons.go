@@ -54,10 +54,10 @@ func (m *Machine) onSilentNode(a *app) *api.Reason {
 	}
 	var first *node
 	for _, r := range a.running {
-		if r.node.state() != api.NodeSilent {
+		if n := m.nodeOf(r); n.state() != api.NodeSilent {
 			return nil
-		} else if first == nil || r.node.ID < first.ID {
-			first = r.node
+		} else if first == nil || n.ID < first.ID {
+			first = n
 		}
 	}
 	return &api.Reason{Code: api.ReasonSilentNode, Setting: "rm.node-expiry", WaitingHelps: true,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/heddle-rm/heddle/api"
 	"github.com/heddle-rm/heddle/rm/store"
+	"github.com/heddle-rm/heddle/rm/store/storepb"
 	"github.com/heddle-rm/heddle/schedulers"
 )
 
@@ -19,7 +20,7 @@ func New(snapshot *store.Snapshot, policy schedulers.Policy, config Config, now 
 	m := &Machine{
 		config: config, engine: schedulers.New(policy, config.Options), meta: snapshot.Meta,
 		now: now, lastChores: now, lastPrune: now,
-		apps: map[uint32]*app{}, nodes: map[string]*node{}, links: map[Link]*node{},
+		apps: map[uint32]*app{}, nodes: map[string]*node{}, nodesByNumber: map[nodeNumber]*node{}, links: map[Link]*node{},
 		tickets: newTickets(snapshot.Tickets), appCounts: map[api.AppState]int{}, appsByUser: map[string]int{},
 		cooling: map[uint32]struct{}{}, hostsByName: map[string][]string{}, tallies: map[string]*api.Tally{}, anySilent: true,
 	}
@@ -47,9 +48,7 @@ func New(snapshot *store.Snapshot, policy schedulers.Policy, config Config, now 
 	}
 	slices.SortStableFunc(waiting, func(a, b *app) int { return int(b.Priority) - int(a.Priority) })
 	for _, a := range slices.Concat(started, waiting) {
-		if err := m.restore(a); err != nil {
-			return nil, err
-		}
+		m.restore(a)
 	}
 	return m, nil
 }
@@ -61,10 +60,7 @@ func (m *Machine) replay(stored []store.LiveApp) ([]*app, error) {
 	for worker := range workers {
 		group.Go(func() (err error) {
 			for i := worker; i < len(stored); i += workers {
-				if apps[i], err = m.newApp(stored[i].App, stored[i].Spec); err == nil {
-					err = stored[i].Runs(apps[i].apply)
-				}
-				if err != nil {
+				if apps[i], err = m.replayApp(&stored[i]); err != nil {
 					return fmt.Errorf("restoring %s: %w", stored[i].ID, err)
 				}
 			}
@@ -74,18 +70,38 @@ func (m *Machine) replay(stored []store.LiveApp) ([]*app, error) {
 	return apps, group.Wait()
 }
 
-func (m *Machine) restore(a *app) error {
+func (m *Machine) replayApp(stored *store.LiveApp) (*app, error) {
+	a, err := m.newApp(stored.App, stored.Spec)
+	if err != nil {
+		return nil, err
+	}
+	err = stored.Runs(func(record *storepb.Run) {
+		var at berth
+		if record.State == storepb.Run_RUNNING {
+			if n := m.nodes[record.Node]; n != nil && n.engine != nil {
+				at.node = n.number
+			}
+		}
+		a.apply(record, at)
+	})
+	for _, r := range a.running {
+		if r.node == 0 && err == nil {
+			err = fmt.Errorf("%s runs on a node that the store does not list", r.ContainerID(m.meta.Cluster))
+		}
+	}
+	return a, err
+}
+
+func (m *Machine) restore(a *app) {
 	a.engine = m.engine.Restore(a.engineSpec(), a.Queue, a.State == api.StateRunning)
 	m.list(a)
 	for _, s := range a.stages {
 		m.request(a, s)
 	}
 	for r := range a.runs() {
-		n := m.nodes[r.Node]
-		if n == nil || n.engine == nil {
-			return fmt.Errorf("restoring %s: it runs on node %s, which the store does not list", a.ID, r.Node)
-		}
-		if r.bind(n, m.engine.Adopt(a.stages[r.Stage].ask, n.engine)); a.isMaster(a.stages[r.Stage]) {
+		n := m.nodeOf(r)
+		r.berth = moor(r.Container, n, m.engine.Adopt(a.stages[r.Stage].ask, n.engine))
+		if a.running[r.Container] = r; a.isMaster(a.stages[r.Stage]) {
 			a.MasterAddress = n.Address
 		}
 	}
@@ -96,5 +112,4 @@ func (m *Machine) restore(a *app) error {
 		m.killRuns(a)
 	}
 	m.requestAll(a)
-	return nil
 }

@@ -57,7 +57,7 @@ func (r *repeats) add(last *storepb.Run, notBefore int64) {
 
 // brief copies what names a run, without its outcome's details.
 func brief(r *storepb.Run) *storepb.Run {
-	copied := newRun(r).fill(&storepb.Run{})
+	copied := newRun(r, berth{}).fill(&storepb.Run{}, r.Node)
 	copied.State, copied.FinishedUnixMs = r.State, r.FinishedUnixMs
 	return copied
 }

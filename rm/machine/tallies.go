@@ -42,9 +42,9 @@ func (m *Machine) noteEnd(a *app) {
 	})
 }
 
-func (m *Machine) notePreemption(loser, winner *app, r *run) {
+func (m *Machine) notePreemption(loser, winner *app, r run) {
 	m.preemptions = append(m.preemptions[max(0, len(m.preemptions)+1-preemptionsKept):],
-		api.Preemption{Time: m.stamp(), App: loser.ID, Queue: loser.Queue, Node: r.Node, Size: loser.stages[r.Stage].Size, For: winner.ID, ForQueue: winner.Queue})
+		api.Preemption{Time: m.stamp(), App: loser.ID, Queue: loser.Queue, Node: m.nodeOf(r).ID, Size: loser.stages[r.Stage].Size, For: winner.ID, ForQueue: winner.Queue})
 }
 
 // Preemptions lists the latest.

@@ -71,11 +71,11 @@ func (m *Machine) Node(id string) (api.NodeView, error) {
 		a := m.apps[ask.App.Seq]
 		return api.Tenant{App: a.ID, Name: a.Name, User: a.User, Queue: a.Queue, Size: a.stages[ask.Tag].Size}
 	}
-	for c := range n.engine.Containers() {
-		_, r := m.runOf(c)
+	for c := range m.engine.ContainersOn(n.engine) {
+		a, r := m.runOf(c)
 		entry := tenant(c.Ask)
 		entry.Container, entry.Started = r.ContainerID(m.meta.Cluster).String(), time.UnixMilli(r.StartedUnixMs).UTC()
-		entry.Preempting = r.kill.GetEnding() == nodepb.Ending_PREEMPTED
+		entry.Preempting = a.kills[r.Container].GetEnding() == nodepb.Ending_PREEMPTED
 		view.Containers = append(view.Containers, entry)
 	}
 	for ask, preempting := range m.engine.HeldOn(n.engine) {

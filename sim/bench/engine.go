@@ -156,7 +156,7 @@ func (c *cluster) beat() int {
 	c.turn++
 	c.tell()
 	finished := 0
-	for container := range node.Containers() {
+	for container := range c.engine.ContainersOn(node) {
 		c.finish(container)
 		if finished++; finished == finishedPerBeat {
 			break
@@ -166,7 +166,7 @@ func (c *cluster) beat() int {
 	return len(c.engine.Schedule(math.MaxInt))
 }
 
-func (c *cluster) finish(container *schedulers.Container) {
+func (c *cluster) finish(container schedulers.Container) {
 	c.engine.Release(container)
 	c.engine.SetCount(container.Ask, container.Ask.Count()+1)
 }

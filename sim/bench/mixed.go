@@ -80,7 +80,7 @@ func leaveAndReturn(c *cluster, second int) {
 		c.engine.SetCount(c.asks[i], 0)
 	}
 	for _, node := range c.nodes {
-		for container := range node.Containers() {
+		for container := range c.engine.ContainersOn(node) {
 			if away[container.Ask] {
 				c.engine.Release(container)
 			}

@@ -3,11 +3,15 @@ package e2e
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"io"
 	"maps"
 	"net/http"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -162,11 +166,14 @@ func TestTheAccessTableHasEveryEndpoint(t *testing.T) {
 
 const guardedQueues = `<allocations><userMaxAppsDefault>0</userMaxAppsDefault><queue name="team"><aclAdministerApps>daemon</aclAdministerApps></queue></allocations>`
 
-// tryEndpoints has each caller try each endpoint with curl, on a new application of the owner's.
-func tryEndpoints(t *testing.T, c *cluster, owner *client.Client, nodeID string, callers map[string]func(...string) *exec.Cmd) {
+// requester returns the status of the answer.
+type requester func(method, url, body string) string
+
+// tryEndpoints has each caller try each endpoint, on a new application of the owner's.
+func tryEndpoints(t *testing.T, c *cluster, owner *client.Client, nodeID string, callers map[string]requester) {
 	for endpoint, rule := range access {
 		method, template, _ := strings.Cut(endpoint, " ")
-		for name, curl := range callers {
+		for name, request := range callers {
 			var id api.AppID
 			if strings.Contains(template, "{id}") || strings.Contains(template, "{container}") {
 				var err error
@@ -177,11 +184,7 @@ func tryEndpoints(t *testing.T, c *cluster, owner *client.Client, nodeID string,
 			path := strings.NewReplacer("{id}", id.String(), "{queue}", "root.team", "{node}", nodeID, "{hash}", strings.Repeat("0", 64), "{token}", "unknown",
 				"{container}", container, "{attempt}", api.AttemptID{App: id, Number: 1}.String(),
 				"{type}", "LIFETIME", "{state}", "RUNNING", "{command}", "OUTPUT_THREAD_DUMP", "{user}", "ana", "{file}", "stdout").Replace(template)
-			args := []string{"-sS", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}", c.url + path + "?container=" + container, "-X", method, "-d", rule.body}
-			if method == http.MethodHead {
-				args = append(args[:8], "--head")
-			}
-			status := run(t, curl(args...)).expect(t, 0).stdout
+			status := request(method, c.url+path+"?container="+container, rule.body)
 			refused, allowed := status == "401" || status == "403" || template == "/login" && status == "409", rule.allowed == anyone || slices.Contains(strings.Fields(rule.allowed), name)
 			if refused == allowed || status >= "500" {
 				t.Errorf("%s by %s: %s, and it is allowed to %s", endpoint, name, status, cmp.Or(rule.allowed, "nobody"))
@@ -200,10 +203,21 @@ func TestEveryEndpointAgainstEveryToken(t *testing.T) {
 		"read-only": s.token("ana", "--read-only"), "join": s.joinToken, "node": nodeToken(t, n), "other-node": nodeToken(t, s.join()),
 	}
 	s.rmadmin("token", "revoke", "gone").expect(t, 0)
-	callers := map[string]func(...string) *exec.Cmd{}
+	authority := x509.NewCertPool()
+	authority.AppendCertsFromPEM([]byte(readFile(s.path("ca.pem"))))
+	callers := map[string]requester{}
 	for name, token := range tokens {
-		callers[name] = func(args ...string) *exec.Cmd {
-			return exec.Command("curl", append(args, "--cacert", s.path("ca.pem"), "-H", "Authorization: Bearer "+token)...)
+		transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authority}}
+		t.Cleanup(transport.CloseIdleConnections)
+		callers[name] = func(method, url, body string) string {
+			request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+			check(t, err)
+			request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/x-www-form-urlencoded"}}
+			response, err := transport.RoundTrip(request)
+			check(t, err)
+			_, err = io.Copy(io.Discard, response.Body)
+			check(t, errors.Join(err, response.Body.Close()))
+			return strconv.Itoa(response.StatusCode)
 		}
 	}
 	tryEndpoints(t, s.cluster, s.client.As("ana"), n.id, callers)
@@ -212,12 +226,16 @@ func TestEveryEndpointAgainstEveryToken(t *testing.T) {
 func TestEveryEndpointAgainstEveryLocalAccount(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, guardedQueues)
-	callers := map[string]func(...string) *exec.Cmd{}
+	callers := map[string]requester{}
 	for name, account := range map[string]string{"admin": "root", "owner": "bin", "queue-admin": "daemon", "other": "nobody"} {
-		callers[name] = func(args ...string) *exec.Cmd {
-			command := exec.Command("curl", args...)
+		callers[name] = func(method, url, body string) string {
+			how := []string{"-X", method, "-d", body}
+			if method == http.MethodHead {
+				how = []string{"--head"}
+			}
+			command := exec.Command("curl", append(how, "-sS", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}", url)...)
 			command.SysProcAttr = &syscall.SysProcAttr{}
-			return as(t, account, command)
+			return run(t, as(t, account, command)).expect(t, 0).stdout
 		}
 	}
 	tryEndpoints(t, c, c.client.As("bin"), c.addNode().id, callers)

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -70,21 +71,24 @@ func (f *settingsFile) complete(settings *conf.Settings, others []api.Setting) e
 		return nil
 	}
 	own := settings.RM
-	wanted := map[string]any{"data-dir": settings.DataDir, "rm.bind": own.Bind.String(), "rm.hosts": strings.Join(own.Hosts, ","),
-		"rm.port": own.Port, "rm.node-port": own.NodePort, "rm.client-port": own.ClientPort, "rm.master-port": own.MasterPort,
-		"rm.admin-port": own.AdminPort, "rm.proxy-port": own.ProxyPort, "rm.member-port": own.MemberPort}
-	for _, setting := range others {
-		wanted[setting.Name] = setting.Value
+	port := func(name string, number uint16) api.Setting {
+		return api.Setting{Name: "rm." + name, Value: strconv.Itoa(int(number))}
 	}
-	added, section := map[string]any{}, map[string]any{}
-	for key, value := range wanted {
-		switch short, nests := strings.CutPrefix(key, "rm."); {
-		case f.named[key] || value == "":
+	wanted := []api.Setting{{Name: "data-dir", Value: settings.DataDir}, {Name: "rm.bind", Value: own.Bind.String()}, {Name: "rm.hosts", Value: strings.Join(own.Hosts, ",")},
+		port("port", own.Port), port("node-port", own.NodePort), port("client-port", own.ClientPort), port("master-port", own.MasterPort),
+		port("admin-port", own.AdminPort), port("proxy-port", own.ProxyPort), port("member-port", own.MemberPort)}
+	added, section := &yaml.Node{Kind: yaml.MappingNode}, &yaml.Node{Kind: yaml.MappingNode}
+	for _, setting := range append(wanted, others...) {
+		switch short, nests := strings.CutPrefix(setting.Name, "rm."); {
+		case f.named[setting.Name] || setting.Value == "":
 		case nests && !f.named["rm"]: // YAML allows no second section of that name
-			section[short], added["rm"] = value, section
+			section.Content = append(section.Content, scalar(short), scalar(setting.Value))
 		default:
-			added[key] = value
+			added.Content = append(added.Content, scalar(setting.Name), scalar(setting.Value))
 		}
+	}
+	if len(section.Content) > 0 {
+		added.Content = append(added.Content, scalar("rm"), section)
 	}
 	out, err := os.OpenFile(f.path, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
 	if err != nil {
@@ -94,6 +98,15 @@ func (f *settingsFile) complete(settings *conf.Settings, others []api.Setting) e
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	return errors.Join(err, encoder.Encode(added), encoder.Close(), out.Close())
+}
+
+// scalar is quoted where YAML would read it as anything but that text or that whole number.
+func scalar(text string) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	if node.ShortTag() != "!!int" {
+		node.SetString(text)
+	}
+	return node
 }
 
 // startCommand starts the ResourceManager with these settings.

@@ -27,7 +27,9 @@ func (e *Engine) AuditNode(n *Node) error {
 		if used, containers = used.Add(c.Ask.Size), containers+1; c.doomed {
 			doomed = doomed.Add(c.Ask.Size)
 		}
-		if e.apps[c.Ask.App.Seq] != c.Ask.App {
+		if c.Node != n {
+			return fmt.Errorf("node %s lists a container of app %d that is elsewhere", n.ID, c.Ask.App.Seq)
+		} else if e.apps[c.Ask.App.Seq] != c.Ask.App {
 			return fmt.Errorf("node %s has a container of app %d, which has gone", n.ID, c.Ask.App.Seq)
 		}
 	}
@@ -41,8 +43,10 @@ func (e *Engine) AuditNode(n *Node) error {
 func (e *Engine) AuditApp(a *App) error {
 	for ask := range a.asks() {
 		live := 0
-		for range e.register.newestFirst(ask.running, ofAsk) {
-			live++
+		for c := range e.register.newestFirst(ask.running, ofAsk) {
+			if c.Ask == ask {
+				live++
+			}
 		}
 		if live != ask.live {
 			return fmt.Errorf("app %d counts %d containers, and has %d", a.Seq, ask.live, live)

@@ -66,6 +66,11 @@ func (m *Machine) auditApp(a *app) error {
 	} else if a.over() {
 		return fmt.Errorf("%s is live with nothing left to run", a.ID)
 	}
+	for number := range a.kills {
+		if _, runs := a.running[number]; !runs {
+			return fmt.Errorf("%s is killing a container that has ended", a.ID)
+		}
+	}
 	tasks := make(map[[2]uint32]bool, len(a.running))
 	for _, r := range a.running {
 		task := [2]uint32{r.Stage, r.Task}

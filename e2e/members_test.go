@@ -111,6 +111,29 @@ func TestMembersComeAndGo(t *testing.T) {
 	contains(t, g.rmadmin("members", "list").expect(t, 0).stdout, "rm2 ", "rm3 ")
 }
 
+func TestFiveMembersCarryOnWithoutTwo(t *testing.T) {
+	t.Parallel()
+	g := newTrio(t, steady)
+	g.newMember().enter()
+	g.newMember().enter()
+	g.join()
+	running := g.start(g.until("go"))
+	g.awaitRunning(running, 1)
+	for range 2 {
+		g.leader().stop(syscall.SIGKILL)
+	}
+	third := g.leader()
+	g.heddle("run", "true").expect(t, 0)
+
+	bystander := g.members[slices.IndexFunc(g.members, func(m *member) bool { return m != third && !m.hasExited() })]
+	bystander.stop(syscall.SIGKILL)
+	eventually(t, "the leader of a minority steps down", func() bool { return third.get("/readyz").status == 503 })
+	bystander.start()
+	g.leader()
+	g.touch("go")
+	equal(t, "runs", len(g.runs(g.awaitEnd(running, api.StateFinished).ID)), 1)
+}
+
 func TestOneSurvivorCarriesOnAlone(t *testing.T) {
 	t.Parallel()
 	g := newTrio(t, steady)

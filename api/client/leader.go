@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -74,7 +75,8 @@ func (c *Client) Hosts() (hosts []string) {
 // exchange sends a request to the leader, wherever that is. It repeats one only if it is a read or is known not to have been acted on.
 // Build returns nil when the request cannot be made again.
 func (c *Client) exchange(ctx context.Context, build func(context.Context, url.URL) *http.Request) (*http.Response, error) {
-	var fault error
+	// refusal is the last reason that a member gave, which says more than a redirect or a member that is down.
+	var fault, refusal error
 	for began, failures, tries := time.Now(), 0, 0; ; tries++ {
 		member, connected := c.members.leader(), new(atomic.Bool)
 		watched, release := c.doubt(ctx, member)
@@ -90,8 +92,8 @@ func (c *Client) exchange(ctx context.Context, build func(context.Context, url.U
 		}
 		if err != nil {
 			fault, failures = &UnreachableError{member.String(), errors.Unwrap(err)}, failures+1
-		} else if cause := standbyFault(member, response); response.StatusCode == http.StatusServiceUnavailable || fault == nil || failures > 0 {
-			fault, failures = cause, 0 // else a mere redirect would hide what the leader has said
+		} else if fault, failures = standbyFault(member, response), 0; response.StatusCode == http.StatusServiceUnavailable {
+			refusal = fault
 		}
 		if release(); c.members.leader() == member {
 			c.members.place(member, false)
@@ -100,8 +102,10 @@ func (c *Client) exchange(ctx context.Context, build func(context.Context, url.U
 			c.Follow(response.Header.Get(api.LeaderHeader))
 		}
 		unsure := err != nil && connected.Load() && request.Method != http.MethodGet
-		if ctx.Err() != nil || unsure || failures >= len(c.members.list()) || time.Since(began) > electionPatience {
+		if ctx.Err() != nil || unsure || failures >= len(c.members.list()) {
 			return nil, fault
+		} else if time.Since(began) > electionPatience {
+			return nil, cmp.Or(refusal, fault)
 		} else if tries >= len(c.members.list()) {
 			<-time.After(50 * time.Millisecond)
 		}

@@ -55,7 +55,7 @@ func (m *Machine) request(a *app, s *stage) {
 	if s.coolsUntil(nowMs) != 0 {
 		m.cooling[a.ID.Seq] = struct{}{}
 	}
-	if s.round.broken {
+	if s.round.broken && !a.Killing {
 		m.killGang(a, s)
 	}
 }

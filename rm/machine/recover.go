@@ -75,18 +75,22 @@ func (m *Machine) replayApp(stored *store.LiveApp) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Runs that have ended may have been on nodes that are gone.
+	unlisted := map[uint32]string{}
 	err = stored.Runs(func(record *storepb.Run) {
 		var at berth
 		if record.State == storepb.Run_RUNNING {
 			if n := m.nodes[record.Node]; n != nil && n.engine != nil {
 				at.node = n.number
+			} else {
+				unlisted[record.Container] = record.Node
 			}
 		}
 		a.apply(record, at)
 	})
 	for _, r := range a.running {
 		if r.node == 0 && err == nil {
-			err = fmt.Errorf("%s runs on a node that the store does not list", r.ContainerID(m.meta.Cluster))
+			err = fmt.Errorf("it runs on node %s, which the store does not list", unlisted[r.Container])
 		}
 	}
 	return a, err

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-rm/heddle/api"
+	"github.com/heddle-rm/heddle/api/client"
 )
 
 func memberCommand(use, short string, args cobra.PositionalArgs, call func(s *session, ctx context.Context, name string) (api.MemberList, error)) *cobra.Command {
@@ -40,7 +41,7 @@ func membersCommand() *cobra.Command {
 func (s *session) addMember(ctx context.Context, address string) (list api.MemberList, err error) {
 	const mostTries = 3
 	for range mostTries {
-		if list, err = s.AddMember(ctx, address); err == nil || api.AsError(err).Code != api.CodeUnavailable {
+		if list, err = s.AddMember(ctx, address); !client.IsOutage(err) {
 			break
 		}
 	}

@@ -37,6 +37,8 @@ type member struct {
 	group           *group
 	dir, bind, host string
 	url, address    string
+	// called says that another member has connected to it.
+	called atomic.Bool
 }
 
 var groups atomic.Int32
@@ -138,6 +140,9 @@ func (m *member) relay(listener net.Listener, target string, amongMembers bool) 
 		in, err := listener.Accept()
 		if err != nil {
 			return
+		}
+		if amongMembers {
+			m.called.Store(true)
 		}
 		go func() {
 			defer in.Close()

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -218,25 +219,34 @@ func TestARestartedAgentFindsTheMembersThatRemain(t *testing.T) {
 	g.awaitNode(n, api.NodeRunning)
 }
 
+// addAcross adds a member that does not answer until something has happened to the leader.
+func (g *group) addAcross(happen func(leader *member)) {
+	leader, m := g.leader(), g.newMember()
+	m.initialise(&struct{}{}, "--join", leader.url)
+	m.start()
+	check(g.t, m.command.Process.Signal(syscall.SIGSTOP))
+	adding := startDaemon(g.t, g.command("rmadmin", "members", "add", m.address))
+	eventually(g.t, "the leader calls the new member", m.called.Load)
+	happen(leader)
+	check(g.t, m.command.Process.Signal(syscall.SIGCONT))
+	equal(g.t, "the status of the command", adding.awaitExit(), 0)
+	contains(g.t, adding.log(), fmt.Sprint("rm", len(g.members)))
+	g.learn()
+}
+
 func TestAddingAMemberOutlastsAChangeOfLeader(t *testing.T) {
 	t.Parallel()
 	g := newGroup(t, "", steady)
 	g.newMember().enter()
-	leader, third := g.leader(), g.newMember()
-	follower := g.members[1-slices.Index(g.members, leader)]
-	third.initialise(&struct{}{}, "--join", leader.url)
-	third.start()
-	signalBoth := func(signal syscall.Signal) {
-		check(t, errors.Join(third.command.Process.Signal(signal), follower.command.Process.Signal(signal)))
-	}
-	fallen := func() int { return strings.Count(leader.log(), `msg="this member no longer leads"`) }
-	before := fallen()
-	signalBoth(syscall.SIGSTOP)
-	adding := startDaemon(t, g.command("rmadmin", "--address", leader.url, "members", "add", third.address))
-	eventually(t, "the leader steps down", func() bool { return fallen() > before })
-	signalBoth(syscall.SIGCONT)
-	equal(t, "the status of the command", adding.awaitExit(), 0)
-	contains(t, adding.log(), "rm3")
+	g.addAcross(func(leader *member) {
+		follower := g.members[1-slices.Index(g.members, leader)]
+		fallen := func() int { return strings.Count(leader.log(), `msg="this member no longer leads"`) }
+		before := fallen()
+		check(t, follower.command.Process.Signal(syscall.SIGSTOP))
+		eventually(t, "the leader steps down", func() bool { return fallen() > before })
+		check(t, follower.command.Process.Signal(syscall.SIGCONT))
+	})
+	g.addAcross(func(leader *member) { leader.stop(syscall.SIGKILL) })
 }
 
 func TestAMemberStaysWithASilentLeaderUntilItsExpiry(t *testing.T) {

@@ -102,11 +102,12 @@ func (c *Client) exchange(ctx context.Context, build func(context.Context, url.U
 			c.Follow(response.Header.Get(api.LeaderHeader))
 		}
 		unsure := err != nil && connected.Load() && request.Method != http.MethodGet
-		if ctx.Err() != nil || unsure || failures >= len(c.members.list()) {
+		switch {
+		case ctx.Err() != nil || unsure || failures >= len(c.members.list()):
 			return nil, fault
-		} else if time.Since(began) > electionPatience {
+		case time.Since(began) > electionPatience:
 			return nil, cmp.Or(refusal, fault)
-		} else if tries >= len(c.members.list()) {
+		case tries >= len(c.members.list()):
 			<-time.After(50 * time.Millisecond)
 		}
 	}

@@ -72,7 +72,7 @@ func (m *Manager) App(ctx context.Context, id api.AppID) (api.App, error) {
 		return app, err
 	}
 	if row == nil || id.Cluster != 0 && id != row.ID {
-		return app, api.Errorf(api.CodeNotFound, "there is no application with id %s; 'heddle apps --all' lists those that are kept", id)
+		return app, api.Errorf(api.CodeNotFound, "there is no application with id %s; 'heddle apps' lists the latest", id)
 	}
 	return row.App, nil
 }
